@@ -1,0 +1,74 @@
+"""What a feature searches: its own collection under the query's filter, and its feature files."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+from suchlike.blobs import Blobs
+from suchlike.errors import NotFound
+from suchlike.feature_files import FeatureFile, StoredFeature
+from suchlike.store import Selection, Space, Store
+from suchlike.vectors import Array, Neighbours, Points
+
+T = TypeVar("T")
+
+ROWS_WITHIN = 100_000
+FITTING_ROWS = 2048
+REFIT_AFTER_CHANGE = 0.1
+
+
+def collection_name(feature: str, version: str) -> str:
+    return f"{feature}-v{version}"
+
+
+@dataclass(frozen=True)
+class Index:
+    store: Store
+    blobs: Blobs
+    feature: str
+    version: str
+    space: Space
+    allowed: Selection = field(default_factory=Selection)
+    fits: dict[str, tuple[int, Any]] = field(default_factory=dict)
+
+    @property
+    def collection(self) -> str:
+        return collection_name(self.feature, self.version)
+
+    def count(self) -> int:
+        """Rows in the whole collection."""
+        return self.store.count(self.collection)
+
+    def nearest(self, queries: Array, limit: int, without: Collection[int] = ()) -> Neighbours:
+        """The `limit` nearest rows to each query row, in one batch, leaving out some objects."""
+        among = replace(self.allowed, without_objects=(*self.allowed.without_objects, *without))
+        return self.store.nearest(self.collection, self.space, queries, limit, among)
+
+    def within(self, queries: Array, segments: Array) -> Neighbours:
+        """The exact distance from each query row to every row of the segments."""
+        among = Selection(segments=segments.tolist())
+        limit = min(ROWS_WITHIN, self.count())
+        return self.store.nearest(self.collection, self.space, queries, limit, among)
+
+    def vectors(self, segments: Array) -> tuple[Points, Array]:
+        """The dense rows of the segments, in order of segment and time."""
+        among = Selection(segments=segments.tolist())
+        return self.store.vectors(self.collection, self.space, among)
+
+    def stored(self, number: int) -> StoredFeature | None:
+        """An object's rows and evidence. None if it has none, or was forgotten just now."""
+        try:
+            file = FeatureFile(self.blobs, int(number))
+        except NotFound:
+            return None
+        current = file.versions.get(self.feature) == self.version
+        return file.feature(self.feature) if current else None
+
+    def fitted(self, fit: Callable[[Array], T]) -> T:
+        """`fit` of a sample of the library's rows, kept until the collection has changed much."""
+        count, key = self.count(), f"{self.collection}/{fit.__qualname__}"
+        if key not in self.fits or abs(count - self.fits[key][0]) > REFIT_AFTER_CHANGE * count:
+            _, sample = self.store.vectors(self.collection, self.space, Selection(), FITTING_ROWS)
+            self.fits[key] = count, fit(sample)
+        result: T = self.fits[key][1]
+        return result

@@ -1,0 +1,28 @@
+"""The one runtime, which answers every verb for any service declaration."""
+
+from collections.abc import Callable
+from typing import Any
+
+from suchlike import messages
+from suchlike.runtime import extraction, indexing, matching, queries
+from suchlike.runtime.context import Context
+
+HANDLERS: dict[type, Callable[[Context, Any], messages.Reply]] = {
+    messages.GetManifest: queries.manifest,
+    messages.Describe: queries.describe,
+    messages.Identify: extraction.identify,
+    messages.Prepare: extraction.prepare,
+    messages.Extract: extraction.extract,
+    messages.Train: extraction.train,
+    messages.CutExcerpt: extraction.excerpt,
+    messages.WriteSamples: extraction.samples,
+    messages.Store: indexing.store,
+    messages.Forget: indexing.forget,
+    messages.Match: matching.match,
+}
+
+
+class Runtime(Context):
+    def handle(self, request: messages.Request[messages.R]) -> messages.R:
+        reply: Any = HANDLERS[type(request)](self, request)
+        return reply  # type: ignore[no-any-return]

@@ -1,0 +1,121 @@
+"""The verbs that read an object's media."""
+
+import hashlib
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from suchlike import messages
+from suchlike.array_files import write_arrays
+from suchlike.blobs import scratch_key
+from suchlike.errors import BadRequest, Unavailable, Unreadable
+from suchlike.feature import Feature, TrainableFeature
+from suchlike.feature_files import FeatureFile, write_feature_file
+from suchlike.previews import Previews, write_previews
+from suchlike.runtime.context import Context, training_key
+from suchlike.service import Preview, Summary
+from suchlike.vectors import Vectors, join
+
+
+def identify(context: Context, request: messages.Identify) -> messages.Identified:
+    service = context.service
+    with suppress(Unreadable), context.opened(request.media) as source:
+        if service.recognises(source):
+            companions = service.companions(source) if service.companions else ()
+            return messages.Identified(True, [os.fsencode(path) for path in companions])
+    return messages.Identified(False, [])
+
+
+def prepare(context: Context, request: messages.Prepare) -> messages.Done:
+    for feature in context.features(request.features):
+        feature.prepare()
+    return messages.Done()
+
+
+def extract(context: Context, request: messages.Extract) -> messages.Extracted:
+    features = context.features(request.features)
+    earlier = None if request.fresh else FeatureFile(context.blobs, request.number)
+    revived = not request.fresh and all(feature.neural for feature in features)
+    wanted = {feature.reads for feature in features} | ({Preview} if request.fresh else set())
+    parts: dict[str, list[Vectors]] = defaultdict(list)
+    previews, summary = [], Summary()
+    stream = _decoded(context, request.number, request.media, frozenset(wanted), revived)
+    for decoded in stream:
+        if isinstance(decoded, Preview):
+            previews.append(decoded)
+        elif isinstance(decoded, Summary):
+            summary = decoded
+        for name, vectors in _vectors(features, decoded):
+            parts[name].append(vectors)
+
+    segments = earlier.segments if earlier else np.array(summary.segments, np.float64)
+    joined = {name: join(parts.pop(name)) for name in list(parts)}
+    if request.fresh:
+        write_previews(context.blobs, request.number, previews)
+    write_feature_file(context.blobs, request.number, segments, request.features, joined, earlier)
+    return messages.Extracted(segments.tolist(), summary.metadata)
+
+
+def _decoded(
+    context: Context,
+    number: int,
+    media: messages.MediaRef | None,
+    wanted: frozenset[type],
+    from_previews: bool,
+) -> Iterator[object]:
+    service = context.service
+    if from_previews and service.revive:
+        for preview in Previews(context.blobs, number):
+            context.alive()
+            yield service.revive(preview)
+        return
+    if media is None:
+        raise Unavailable("The original is offline.")
+    with context.opened(media) as source:
+        for decoded in service.decode(source, wanted):
+            context.alive()
+            yield decoded
+
+
+def _vectors(features: Sequence[Feature[Any]], decoded: object) -> Iterator[tuple[str, Vectors]]:
+    for feature in features:
+        if isinstance(decoded, feature.reads) and (vectors := feature.extract(decoded)):
+            values = feature.space.conform(vectors.values)
+            yield feature.name, Vectors(values, vectors.times, vectors.evidence)
+
+
+def train(context: Context, request: messages.Train) -> messages.Trained:
+    def examples(kind: type) -> Iterator[object]:
+        for number, media in request.objects.items():
+            with suppress(Unreadable):
+                stream = _decoded(context, number, media, frozenset([kind]), from_previews=True)
+                yield from (decoded for decoded in stream if isinstance(decoded, kind))
+
+    versions = {}
+    for name in request.features:
+        feature = context.declared[name]
+        assert isinstance(feature, TrainableFeature), "the manifest says which are"
+        arrays = feature.train(examples(feature.reads))
+        digest = hashlib.sha256(b"".join(arrays[part].tobytes() for part in sorted(arrays)))
+        versions[name] = f"{feature.version}-{digest.hexdigest()[:8]}"
+        write_arrays(context.blobs, training_key(name, versions[name]), arrays)
+    return messages.Trained(versions)
+
+
+def excerpt(context: Context, request: messages.CutExcerpt) -> messages.Excerpted:
+    if not context.service.excerpt:
+        raise BadRequest(f"Objects of type {context.service.name} have no excerpts.")
+    with context.opened(request.media) as source:
+        cut = context.service.excerpt(source, request.start, request.end)
+    context.blobs.put(key := scratch_key(), cut.content)
+    return messages.Excerpted(key, cut.content_type)
+
+
+def samples(context: Context, request: messages.WriteSamples) -> messages.Done:
+    context.service.samples(Path(os.fsdecode(request.folder)))
+    return messages.Done()

@@ -1,0 +1,94 @@
+"""The verbs that say what can be asked, and turn a term into vectors."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import nullcontext
+
+from suchlike import messages
+from suchlike.errors import Unavailable
+from suchlike.feature import TrainableFeature
+from suchlike.feature_files import FeatureFile
+from suchlike.runtime.context import Context
+from suchlike.service import TermInput
+from suchlike.vectors import Description, Rows, Vectors, join
+
+
+def manifest(context: Context, _: messages.GetManifest) -> messages.Manifest:
+    service = context.service
+    return messages.Manifest(
+        version=service.version,
+        suffixes=list(service.suffixes),
+        compound_suffixes=list(service.compound_suffixes),
+        sidecar_suffixes=list(service.sidecar_suffixes),
+        terms=list(service.terms),
+        features={
+            name: messages.FeatureInfo(
+                str(feature.version),
+                list(feature.terms),
+                feature.neural,
+                feature.verifies_only,
+                trainable=isinstance(feature, TrainableFeature),
+            )
+            for name, feature in context.declared.items()
+        },
+        categories={
+            category.name: messages.CategoryInfo(
+                category.summary,
+                {feature.name: weight for feature, weight in category.features.items()},
+                dict(category.mix),
+                category.profile,
+            )
+            for category in service.categories
+        },
+    )
+
+
+def describe(context: Context, request: messages.Describe) -> messages.Described:
+    unavailable: dict[str, str] = {}
+    parts: dict[str, list[Vectors]] = defaultdict(list)
+    found = _recalled(context, request) if request.like else _read(context, request, unavailable)
+    for name, vectors in found:
+        parts[name].append(vectors)
+    joined = {name: join(pieces) for name, pieces in parts.items() if name not in unavailable}
+    descriptions = {
+        name: Description(vectors.values, vectors.times, vectors.evidence, term=request.term)
+        for name, vectors in joined.items()
+        if len(vectors.times)
+    }
+    return messages.Described(descriptions, unavailable)
+
+
+def _read(
+    context: Context, request: messages.Describe, unavailable: dict[str, str]
+) -> Iterator[tuple[str, Vectors]]:
+    features = context.features(request.features)
+    with context.opened(request.media) if request.media else nullcontext() as source:
+        content = TermInput(source, request.text, request.paths, request.background_paths)
+        for decoded in context.service.terms[request.term](content):
+            context.alive()
+            for feature in features:
+                if feature.name in unavailable:
+                    continue
+                try:
+                    if vectors := feature.describe(decoded, request.term):
+                        yield feature.name, vectors
+                except Unavailable as error:
+                    unavailable[feature.name] = str(error)
+
+
+def _recalled(context: Context, request: messages.Describe) -> Iterator[tuple[str, Vectors]]:
+    assert request.like
+    number, position = request.like
+    file = FeatureFile(context.blobs, number)
+    origin = file.segments[position or 0, 0]
+    for name, version in request.features.items():
+        if file.versions.get(name) != version or not (stored := file.feature(name)):
+            continue
+        span = (-math.inf, math.inf) if position is None else stored.span_of(position)
+        if vectors := context.feature(name, version).recall(stored, *span):
+            evidence = {
+                kind: Rows(rows.values, rows.times - origin)
+                for kind, rows in vectors.evidence.items()
+            }
+            yield name, Vectors(vectors.values, vectors.times - origin, evidence)

@@ -1,0 +1,125 @@
+"""The store on a Qdrant server, where each service's collections share a prefix."""
+
+from collections.abc import Collection
+from typing import Any, Self
+from uuid import UUID
+
+from qdrant_client import QdrantClient, models
+
+from suchlike.settings import Settings
+from suchlike.store import Selection, Space, Store, payloads, point_ids, sparse_entries
+from suchlike.vectors import Array, Points
+
+VECTOR = "v"
+TIMEOUT_SECONDS = 120
+NUMBERS_PER_REQUEST = 1_000_000
+"""As JSON, this stays under the server's 32 MB a request."""
+
+
+class ServerStore(Store):
+    def __init__(self, client: QdrantClient, prefix: str) -> None:
+        self._client, self._prefix = client, prefix
+
+    @classmethod
+    def connect(cls, settings: Settings, service: str) -> Self:
+        client = QdrantClient(
+            settings.qdrant_url, api_key=settings.qdrant_api_key, timeout=TIMEOUT_SECONDS
+        )
+        return cls(client, f"suchlike-{service}-")
+
+    def collections(self) -> list[str]:
+        names = (entry.name for entry in self._client.get_collections().collections)
+        return sorted(name[len(self._prefix) :] for name in names if name.startswith(self._prefix))
+
+    def add(self, collection: str, space: Space, points: Points, values: Array) -> None:
+        name = self._prefix + collection
+        if not self._client.collection_exists(name):
+            self._create(name, space)
+        entries = list(zip(point_ids(points), values, payloads(points), strict=True))
+        step = NUMBERS_PER_REQUEST // (2 * space.size + 16)
+        for start in range(0, len(entries), step):
+            batch = [
+                models.PointStruct(
+                    id=str(point), vector={VECTOR: _vector(space, row)}, payload=tags
+                )
+                for point, row, tags in entries[start : start + step]
+            ]
+            self._client.upsert(name, batch, wait=True)
+
+    def remove(self, collection: str, objects: Collection[int]) -> None:
+        if objects and self.count(collection):
+            self._client.delete(self._prefix + collection, _filter(Selection(objects)), wait=True)
+
+    def drop(self, collection: str) -> None:
+        self._client.delete_collection(self._prefix + collection)
+
+    def flush(self) -> None:
+        """Every write has already waited for the server's log."""
+
+    def count(self, collection: str) -> int:
+        name = self._prefix + collection
+        exists = self._client.collection_exists(name)
+        return self._client.count(name, exact=False).count if exists else 0
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _search(
+        self, collection: str, space: Space, queries: Array, limit: int, among: Selection
+    ) -> list[list[tuple[UUID, float]]]:
+        allowed, params = _filter(among), models.SearchParams(exact=among.segments is not None)
+        requests = [
+            models.QueryRequest(
+                query=_vector(space, row), using=VECTOR, limit=limit, filter=allowed, params=params
+            )
+            for row in queries
+        ]
+        replies = self._client.query_batch_points(self._prefix + collection, requests)
+        return [[(UUID(str(hit.id)), hit.score) for hit in reply.points] for reply in replies]
+
+    def _fetch(
+        self, collection: str, among: Selection, sample: int | None
+    ) -> list[tuple[UUID, object]]:
+        name, allowed = self._prefix + collection, _filter(among)
+        points: list[Any] = self._client.query_points(
+            name,
+            query=models.SampleQuery(sample=models.Sample.RANDOM) if sample else None,
+            query_filter=allowed,
+            limit=sample or self._client.count(name, allowed).count or 1,
+            with_payload=False,
+            with_vectors=True,
+        ).points
+        return [(UUID(point.id), point.vector[VECTOR]) for point in points]
+
+    def _create(self, name: str, space: Space) -> None:
+        dense, sparse = {}, {}
+        if space.distance == "sparse":
+            sparse[VECTOR] = models.SparseVectorParams()
+        else:
+            dense[VECTOR] = models.VectorParams(
+                size=space.size,
+                distance=models.Distance(space.distance.title()),
+                datatype=models.Datatype(space.dtype),
+                on_disk=True,
+            )
+        self._client.create_collection(name, dense, sparse)
+        for field in ("object", "segment"):
+            self._client.create_payload_index(name, field, models.PayloadSchemaType.INTEGER)
+
+
+def _vector(space: Space, row: Array) -> Any:
+    if space.distance != "sparse":
+        return row.astype(float).tolist()
+    indices, weights = sparse_entries(row)
+    return models.SparseVector(indices=indices, values=weights)
+
+
+def _filter(among: Selection) -> models.Filter:
+    def any_of(field: str, values: Collection[int]) -> Any:
+        return models.FieldCondition(key=field, match=models.MatchAny(any=list(values)))
+
+    required = {"object": among.objects, "segment": among.segments}
+    return models.Filter(
+        must=[any_of(field, values) for field, values in required.items() if values is not None],
+        must_not=[any_of("object", among.without_objects)] if among.without_objects else None,
+    )
