@@ -1,0 +1,5 @@
+"""The audio descriptors, which the video service also runs on soundtracks."""
+
+from suchlike.feature import Category
+
+CATEGORIES: tuple[Category, ...] = ()

@@ -1,0 +1,97 @@
+"""Decoded frames of any rate, layout and sample format to one channel at one rate."""
+
+from collections.abc import Iterator
+
+import av
+import numpy as np
+import soxr
+
+from suchlike.vectors import Array
+
+CHUNK = 32_768
+"""Frames are gathered to this many samples: Python's cost per frame would rival the decoder's."""
+OPPOSED = -0.5
+"""A channel whose correlation with the first is below this would cancel it, so it is inverted."""
+POLARITY_MEMORY = 0.8
+GAP_SECONDS = (0.1, 120.0)
+"""A jump of the timestamps within this range is a hole. A larger one is a new clock."""
+LOUDEST = 1e5
+"""Some programs write floating-point samples on the scale of 16-bit integers."""
+
+
+class Downmix:
+    """Yields float32 samples at `rate`, with silence where the stream has holes."""
+
+    def __init__(self, rate: int) -> None:
+        self._rate = rate
+        self._seconds = 0.0
+        self._origin: float | None = None
+        self._restart()
+
+    def feed(self, frame: av.AudioFrame) -> list[Array]:
+        """Takes the frame's timestamp away."""
+        ready = [] if self._waiting else list(self._fill_hole(frame.time))
+        frame.pts = None
+        try:
+            self._fifo.write(frame)
+        except ValueError:  # The rate or layout changed, as it does in broadcasts and joined files.
+            ready += self.finish()
+            self._fifo.write(frame)
+        self._waiting += frame.samples
+        if self._waiting >= CHUNK:
+            ready += self._convert()
+        return ready
+
+    def finish(self) -> list[Array]:
+        ready = self._convert()
+        if self._resampler:
+            ready.append(self._resampler.resample_chunk(np.empty(0, np.float32), last=True))
+        self._restart()
+        return ready
+
+    def _restart(self) -> None:
+        self._fifo, self._waiting = av.AudioFifo(), 0
+        self._resampler: soxr.ResampleStream | None = None
+        self._covariance: Array = np.zeros(())
+
+    def _fill_hole(self, time: float | None) -> Iterator[Array]:
+        if time is None:
+            return
+        gap = 0.0 if self._origin is None else time - self._origin - self._seconds
+        if self._origin is None or not -GAP_SECONDS[0] < gap < GAP_SECONDS[1]:
+            self._origin = time - self._seconds
+        elif gap > GAP_SECONDS[0]:
+            self._seconds += gap
+            yield np.zeros(round(gap * self._rate), np.float32)
+
+    def _convert(self) -> list[Array]:
+        self._waiting = 0
+        if not (chunk := self._fifo.read()):
+            return []
+        self._seconds += chunk.samples / chunk.sample_rate
+        if not self._resampler:
+            self._resampler = soxr.ResampleStream(chunk.sample_rate, self._rate, 1, quality="LQ")
+        return [self._resampler.resample_chunk(self._mono(channels_of(chunk)))]
+
+    def _mono(self, channels: Array) -> Array:
+        few = channels[:, ::31]
+        self._covariance = POLARITY_MEMORY * self._covariance + few @ few.T
+        power = self._covariance.diagonal()
+        opposed = self._covariance[0] < OPPOSED * np.sqrt(power[0] * power)
+        weights = np.where(opposed, -1, 1) / len(channels)
+        mono: Array = weights.astype(np.float32) @ channels
+        return mono
+
+
+def channels_of(frame: av.AudioFrame) -> Array:
+    """(channels, samples) as finite float32, with full scale at 1."""
+    raw = frame.to_ndarray()
+    if not frame.format.is_planar:
+        raw = raw.reshape(frame.samples, -1).T
+    channels = raw.astype(np.float32, copy=False)
+    if raw.dtype.kind != "f":
+        channels *= 2.0 ** (1 - 8 * raw.itemsize)
+        return channels - 1 if raw.dtype.kind == "u" else channels
+    if channels.min() > -LOUDEST and channels.max() < LOUDEST:
+        return channels
+    return np.where(np.abs(channels) < LOUDEST, channels, 0)
