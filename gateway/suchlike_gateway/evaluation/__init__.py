@@ -1,0 +1,1 @@
+"""Measures searches against known answers, and fits category weights to them."""

@@ -1,0 +1,1 @@
+"""One suite a file. Each lists its parts in `PARTS`."""
