@@ -1,0 +1,55 @@
+"""Opening a picture file by its content."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pillow_heif
+from PIL import Image, UnidentifiedImageError
+
+from suchlike.errors import TooLarge, Unreadable
+from suchlike_image.raw import embedded_preview
+
+# Pillow knows more, but hands some to other programs and guesses at others.
+FORMATS = (
+    *("JPEG", "PNG", "GIF", "WEBP", "AVIF", "HEIF", "TIFF"),
+    *("BMP", "JPEG2000", "PSD", "ICO", "PPM", "QOI", "DDS"),
+)
+SUFFIXES = (
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".apng", ".gif", ".webp", ".avif"),
+    *(".heic", ".heif", ".hif", ".tif", ".tiff", ".bmp", ".jp2", ".j2k", ".psd", ".ico"),
+    *(".ppm", ".pgm", ".pbm", ".pnm", ".qoi", ".dds", ".tga"),
+    *(".dng", ".cr2", ".cr3", ".nef", ".nrw", ".arw", ".orf", ".rw2", ".raf", ".pef", ".srw"),
+)
+MAX_PIXELS = 1_000_000_000
+HEADER_BYTES = 4096
+
+pillow_heif.register_heif_opener(depth_images=False, aux_images=False, decode_threads=1)
+# Pillow refuses at twice this. Its default would refuse a large panorama.
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2
+
+
+@contextmanager
+def open_image(path: Path) -> Iterator[Image.Image]:
+    """Reads the header only."""
+    # Targa files have no signature, so only their name can tell.
+    formats = (*FORMATS, "TGA") if path.suffix.lower() == ".tga" else FORMATS
+    try:
+        with embedded_preview(path) or Image.open(path, formats=formats) as image:
+            if image.format in ("AVIF", "HEIF"):
+                _note_code_points(image, path)
+            yield image
+    except UnidentifiedImageError:
+        empty = path.stat().st_size == 0
+        reason = "The file is empty." if empty else "Not a picture of a known format, or damaged."
+        raise Unreadable(reason) from None
+    except Image.DecompressionBombError:
+        raise TooLarge(f"The picture has over {MAX_PIXELS // 10**6} megapixels.") from None
+
+
+def _note_code_points(image: Image.Image, path: Path) -> None:
+    """Pillow does not pass on the box that marks an AVIF as wide-gamut or HDR."""
+    with path.open("rb") as file:
+        _, found, box = file.read(HEADER_BYTES).partition(b"colrnclx")
+    if found:
+        image.info["cicp"] = int.from_bytes(box[:2]), int.from_bytes(box[2:4])

@@ -1,0 +1,20 @@
+"""The image service."""
+
+from suchlike.service import Service
+from suchlike_image.decoding import decode, read_example, read_sketch, recognises
+from suchlike_image.features import CATEGORIES
+from suchlike_image.features.picture import Picture
+from suchlike_image.opening import SUFFIXES
+from suchlike_image.samples import write_samples
+
+SERVICE = Service(
+    name="image",
+    version=1,
+    suffixes=SUFFIXES,
+    categories=CATEGORIES,
+    recognises=recognises,
+    decode=decode,
+    terms={"image": read_example, "sketch": read_sketch},
+    samples=write_samples,
+    revive=Picture.from_preview,
+)
