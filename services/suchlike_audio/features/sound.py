@@ -50,6 +50,11 @@ class Sound:
     def duration(self) -> float:
         return len(self.samples) / RATE
 
+    @property
+    def own_frames(self) -> slice:
+        first, stop = (int(min(edge, self.duration + 1) * FRAME_RATE) for edge in self.own)
+        return slice(first, stop)
+
     @cached_property
     def spectrum(self) -> Array:
         """(frames, BINS) magnitudes up to 4 kHz, at `FRAME_RATE`."""

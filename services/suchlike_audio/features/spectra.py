@@ -60,3 +60,17 @@ def unit(rows: Array) -> Array:
     lengths = np.sqrt(np.einsum("...i,...i", rows, rows))[..., None]
     scaled: Array = rows / np.maximum(lengths, 1e-12)
     return scaled
+
+
+def cosine_basis(size: int) -> Array:
+    """The orthonormal DCT-II, as a matrix that rows are multiplied by."""
+    basis = np.cos(np.pi / size * np.outer(np.arange(size) + 0.5, np.arange(size)))
+    return unit(basis.T).T.astype(np.float32)
+
+
+def spread(items: Array, count: int) -> Array:
+    """At most `count` of the items, evenly from first to last. A single one is the middle one."""
+    if count == 1:
+        return items[len(items) // 2 :][:1]
+    places = np.linspace(0, len(items) - 1, min(count, len(items)))
+    return items.take(places.round().astype(int))

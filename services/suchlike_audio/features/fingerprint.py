@@ -1,0 +1,209 @@
+"""The same recording, through noise, a phone, or a change of speed or pitch.
+
+Every half second, 2 s of peak cepstra are pooled into 4 steps of 64 numbers: a 256-byte shingle
+for Qdrant. The cepstra themselves stay in the feature file at two bits each. A lookup proposes
+places, and `alignment` confirms or rejects each. This replaces the thesis's fingerprint (5.3.1),
+which looks only below 480 Hz.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from suchlike.feature import Feature
+from suchlike.feature_files import StoredFeature
+from suchlike.index import Index
+from suchlike.store import Space
+from suchlike.vectors import Array, Description, Matches, Rows, Vectors
+from suchlike_audio.features.alignment import EVIDENCE, QUERY_FRAME_RATE, Alignment, align
+from suchlike_audio.features.peak_cepstra import SIZE, lowering, pack, peak_cepstra, unpack
+from suchlike_audio.features.sound import BINS, FRAME_RATE, RATE, TERMS, WINDOW, Sound
+from suchlike_audio.features.spectra import spectrogram, spread, unit
+
+STEPS, STEP_SECONDS, STEP_SIZE = 4, 0.5, 64
+SHINGLE_SECONDS = STEPS * STEP_SECONDS
+FAINTEST_SHINGLE = 1.0
+
+PASSAGES, PASSAGE_SECONDS = 5, 12
+NEIGHBOURS = 24
+"""For each lookup. More copies of a recording than this are found by looking again."""
+CANDIDATES = 40
+SAFETY = 1.2
+"""Standard deviations above the best that chance is expected to give."""
+CLEAR = 12.0
+"""A match less significant than this may be a poor view of an altered recording."""
+LATER_SEGMENTS = 0.8
+
+
+@dataclass(frozen=True)
+class Search:
+    """What to try: pitch shifts in thirds of a semitone, tempi, and where to cut shingles."""
+
+    shifts: Sequence[int]
+    tempi: Array
+    places: int
+    phases: int
+
+
+AS_RECORDED = Search(shifts=[0], tempi=np.ones(1), places=4, phases=4)
+ALTERED = Search(shifts=range(-6, 7), tempi=1.005 ** np.arange(-32, 33), places=2, phases=2)
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A passage of the query, found from `start` to `end` in a recording."""
+
+    stored: StoredFeature
+    number: int
+    passage: int
+    at: float
+    start: float
+    end: float
+    alignment: Alignment
+
+
+class Fingerprint(Feature[Sound]):
+    name = "fingerprint"
+    reads = Sound
+    terms = TERMS
+    space = Space(STEPS * STEP_SIZE, "euclid", "uint8")
+    verifies_only = True
+
+    def extract(self, decoded: Sound) -> Vectors | None:
+        cepstra = peak_cepstra(decoded.spectrum, FRAME_RATE)
+        shingles, starts = _shingles(
+            cepstra, FRAME_RATE, decoded.windows(SHINGLE_SECONDS, STEP_SECONDS)
+        )
+        seconds = np.arange(int(decoded.own[0]), math.ceil(min(decoded.own[1], decoded.duration)))
+        whole_seconds = np.pad(cepstra, ((0, -len(cepstra) % FRAME_RATE), (0, 0)))
+        packed = pack(whole_seconds).reshape(-1, FRAME_RATE * SIZE // 4)[seconds]
+        evidence = {EVIDENCE: Rows.at(decoded.start + seconds, packed)}
+        return Vectors(shingles, decoded.start + starts, evidence)
+
+    def describe(self, decoded: object, term: str) -> Vectors | None:
+        """Rows are not shingles but passages of cepstra, from which `find` cuts its own."""
+        if not isinstance(decoded, Sound):
+            return None
+        seconds = min(decoded.duration, PASSAGE_SECONDS)
+        starts = _passage_starts(decoded.windows(seconds, 0.25), seconds)
+        passages = []
+        for start in (starts * RATE).astype(int):
+            samples = decoded.samples[start : start + int(seconds * RATE)]
+            spectrum = spectrogram(samples, WINDOW, RATE // QUERY_FRAME_RATE, BINS)
+            passages.append(peak_cepstra(spectrum, QUERY_FRAME_RATE))
+        return Vectors(np.array(passages, np.float16), starts) if passages else None
+
+    def recall(self, stored: StoredFeature, start: float, end: float) -> Vectors | None:
+        rows, audible = stored.evidence(EVIDENCE, start, end), stored.rows(start, end).times
+        if not len(audible) or not len(rows.times):
+            return None
+        seconds = min(len(rows.times), PASSAGE_SECONDS)
+        possible = (audible - rows.times[0]).clip(0, len(rows.times) - seconds)
+        firsts = _passage_starts(possible, seconds).astype(int)
+        passages = [unpack(rows.values[first : first + seconds]) for first in firsts]
+        return Vectors(np.array(passages, np.float16).repeat(2, axis=1), rows.times[firsts])
+
+    def find(self, query: Description, index: Index, limit: int) -> Matches:
+        hits = _search(query, index, AS_RECORDED, limit)
+        if all(hit.alignment.significance < CLEAR for hit in hits):
+            hits += _search(query, index, ALTERED, limit)
+        return Matches.merge(*_matches(hits, len(query.times)))
+
+
+def _passage_starts(possible: Array, seconds: float) -> Array:
+    """As few as cover the query, from its first sound to its last, and at most `PASSAGES`."""
+    if not len(possible):
+        return possible
+    return spread(possible, min(round(np.ptp(possible) / seconds + 1.4), PASSAGES))
+
+
+def _shingles(cepstra: Array, frame_rate: int, starts: Array) -> tuple[Array, Array]:
+    """Those that hold anything, with their starts. What lies past the end counts as silence."""
+    step = int(STEP_SECONDS * frame_rate)
+    padded = np.pad(cepstra[:, :STEP_SIZE], ((0, STEPS * step), (0, 0)))
+    firsts = (starts * frame_rate).astype(int)[:, None] + step * np.arange(STEPS)
+    distinct, places = np.unique(firsts, return_inverse=True)
+    steps = padded[distinct[:, None] + np.arange(step)].mean(axis=1)
+    shingles = steps[places].reshape(len(starts), STEPS * STEP_SIZE)
+    kept = np.linalg.norm(shingles, axis=1) > FAINTEST_SHINGLE
+    return (unit(shingles[kept]) * 400 + 128.5).clip(0, 255).astype(np.uint8), starts[kept]
+
+
+def _search(query: Description, index: Index, search: Search, limit: int) -> list[Hit]:
+    """One batch of lookups, repeated without what it found only if copies filled it."""
+    seconds = query.values.shape[1] / QUERY_FRAME_RATE
+    phases = np.arange(search.phases) * STEP_SECONDS / search.phases
+    places = np.arange(0, max(seconds - SHINGLE_SECONDS - phases[-1], 0.1), STEP_SECONDS)
+    starts = np.add.outer(spread(places, -(-search.places // len(query.times))), phases).ravel()
+    views, lookups, shingles = [], [], []
+    for passage, cepstra in enumerate(query.values.astype(np.float32)):
+        for shift in search.shifts:
+            views.append((passage, cepstra @ lowering(shift)))
+            cut, kept = _shingles(views[-1][1], QUERY_FRAME_RATE, starts[starts < seconds])
+            lookups += [(len(views) - 1, start + SHINGLE_SECONDS / 2) for start in kept]
+            shingles.append(cut)
+
+    # The best of n unrelated alignments lies about sqrt(2 ln n) standard deviations up.
+    alignments = max(index.count(), 10_000) * STEP_SECONDS * QUERY_FRAME_RATE
+    threshold = math.sqrt(2 * math.log(alignments * len(views) * len(search.tempi))) + SAFETY
+    open_stored = cache(index.stored)
+    hits: list[Hit] = []
+    found: set[int] = set()
+    while len(found) < limit:
+        known = len(found)
+        for view, number, inside, near in _candidates(index, shingles, lookups, found):
+            (passage, cepstra), stored = views[view], open_stored(number)
+            fit = stored and align(cepstra, stored, inside, near, search.tempi)
+            if stored and fit and fit.significance > threshold:
+                at = fit.start - fit.tempo * query.times[passage]
+                end = fit.start + fit.tempo * seconds
+                hits.append(Hit(stored, number, passage, at, fit.start, end, fit))
+        found |= {hit.number for hit in hits}
+        if len(found) - known < NEIGHBOURS // 4:
+            break
+    return hits
+
+
+def _candidates(
+    index: Index, shingles: list[Array], lookups: list[tuple[int, float]], without: set[int]
+) -> list[tuple[int, int, float, float]]:
+    """(view, object, second of the passage, second of the object), nearest first."""
+    neighbours = index.nearest(np.concatenate(shingles), NEIGHBOURS, without)
+    objects, middles = neighbours.objects, neighbours.times + SHINGLE_SECONDS / 2
+    chosen = []
+    offsets: dict[tuple[int, int], list[float]] = defaultdict(list)
+    for row in np.argsort(neighbours.distances, kind="stable"):
+        (view, inside), number = lookups[neighbours.query_rows[row]], int(objects[row])
+        tried, offset = offsets[view, number], middles[row] - inside
+        # A loop or a held chord matches at many places, and must leave room for other objects.
+        if len(tried) < CANDIDATES // 4 and all(abs(offset - other) > 0.3 for other in tried):
+            tried.append(offset)
+            chosen.append((view, number, inside, float(middles[row])))
+            if len(chosen) == CANDIDATES:
+                break
+    return chosen
+
+
+def _matches(hits: list[Hit], passages: int) -> Iterator[Matches]:
+    """Hits that agree on where the query begins are one match, over all that lies between."""
+    groups: list[dict[int, Hit]] = []
+    for hit in sorted(hits, key=lambda hit: -hit.alignment.coherence):
+        for group in groups:
+            best = next(iter(group.values()))
+            if best.number == hit.number and abs(best.at - hit.at) < SHINGLE_SECONDS:
+                group.setdefault(hit.passage, hit)
+                break
+        else:
+            groups.append({hit.passage: hit})
+    for group in groups:
+        first, last = group[min(group)], group[max(group)]
+        # The margins keep an excerpt that is cut at a boundary out of the segment beyond.
+        segments = first.stored.segments_between(first.start + 0.04, last.end - 0.1)
+        coherence = sum(hit.alignment.coherence for hit in group.values()) / passages
+        scores = np.full(len(segments), 0.5 + coherence / 2)
+        scores[1:] *= LATER_SEGMENTS
+        yield Matches.of(segments, scores, first.at, verified=True)
