@@ -1,8 +1,12 @@
 """The public API's queries and replies. Times are in seconds."""
 
-from typing import Annotated, Literal
+import re
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, Self
 
 from msgspec import Meta, Struct
+
+from suchlike.errors import BadRequest
 
 Metadata = dict[str, str | int | float | bool]
 Profile = Literal["standard", "full"]
@@ -10,6 +14,10 @@ Profile = Literal["standard", "full"]
 MAX_LIMIT = 2000
 MAX_TERMS = 16
 MAX_QUERY_BYTES = 1 << 30
+MAX_UPLOAD_BYTES = 64 << 30
+
+ID = re.compile(r"(?P<object>[0-9a-f]{32})(?:-(?P<segment>[0-9]{1,7}))?")
+"""An object's id is the hash of its content. A segment's adds its position."""
 
 Limit = Annotated[int, Meta(ge=1, le=MAX_LIMIT)]
 Fraction = Annotated[float, Meta(ge=0, le=1)]
@@ -31,6 +39,18 @@ class Term(Struct, forbid_unknown_fields=True, omit_defaults=True):
     weight: Annotated[float, Meta(ge=-1e6, le=1e6)] = 1.0
 
 
+def parse_categories(texts: Iterable[str]) -> dict[str, float]:
+    """From such as `edge` and `semantic=2`."""
+    weights = {}
+    for text in texts:
+        name, given, weight = text.partition("=")
+        try:
+            weights[name.strip()] = float(weight) if given else 1.0
+        except ValueError:
+            raise BadRequest(f"Cannot read {text!r}. Write it like edge or edge=0.5.") from None
+    return weights
+
+
 class Component(Struct, forbid_unknown_fields=True):
     terms: Annotated[list[Term], Meta(min_length=1, max_length=MAX_TERMS)]
 
@@ -39,6 +59,16 @@ class Condition(Struct, forbid_unknown_fields=True):
     field: str
     op: Literal["=", "==", "!=", "<", "<=", ">", ">=", "contains"]
     value: str | float | bool
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """From such as `duration>60` or `artist contains Bach`."""
+        parts: Any = re.fullmatch(
+            r"\s*([\w.]+)\s*([=!<>]=|[=<>]|(?<=\s)contains\s)(.+)", text, re.S
+        )
+        if not parts:
+            raise BadRequest(f"Cannot read the filter {text!r}. Write it like 'duration>60'.")
+        return cls(parts[1], parts[2].strip(), parts[3].strip())
 
 
 class Query(Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -79,6 +109,8 @@ class SearchReply(Struct):
     results: list[Hit]
     missing: list[str]
     timings: dict[str, float]
+    terms: list[str]
+    """The type that each term was searched as, with `file` and `like` resolved."""
 
 
 class ListedObject(Object):
@@ -142,6 +174,8 @@ class CategoryInfo(Struct):
     terms: list[str]
     media_types: list[str]
     extracted: bool
+    mix: dict[str, float]
+    """Its weight for each type of term that names no categories."""
 
 
 class IndexRequest(Struct, forbid_unknown_fields=True):

@@ -4,6 +4,7 @@ import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import IO
 
@@ -13,6 +14,9 @@ from obstore.store import LocalStore, from_url
 from suchlike.errors import NotFound, Unavailable
 from suchlike.settings import Settings
 
+SCRATCH = "scratch/"
+SCRATCH_LIFE = timedelta(hours=1)
+
 
 def object_key(kind: str, number: int) -> str:
     return f"{kind}/{number // 1000}/{number}.safetensors"
@@ -20,7 +24,7 @@ def object_key(kind: str, number: int) -> str:
 
 def scratch_key() -> str:
     """For a blob that lives as long as one request."""
-    return f"scratch/{uuid.uuid4().hex}"
+    return SCRATCH + uuid.uuid4().hex
 
 
 @contextmanager
@@ -43,12 +47,17 @@ class Blobs:
         with _translated(key):
             self._store.put(key, content)
 
-    def get(self, key: str, start: int = 0, end: int | None = None) -> bytes:
+    def get(self, key: str, start: int, end: int) -> bytes:
         """Bytes `start` to `end`, or as many of them as there are."""
         with _translated(key):
-            if end is None:
-                return bytes(self._store.get(key).bytes())[start:]
             return bytes(self._store.get_range(key, start=start, end=end)) if end > start else b""
+
+    def take(self, key: str) -> bytes:
+        """Reads a scratch blob and deletes it."""
+        with _translated(key):
+            content = bytes(self._store.get(key).bytes())
+        self.delete(key)
+        return content
 
     def size(self, key: str) -> int:
         with _translated(key):
@@ -62,9 +71,13 @@ class Blobs:
         with suppress(NotFound), _translated(key):
             self._store.delete(key)
 
-    def keys(self, prefix: str) -> list[str]:
-        with _translated(prefix):
-            return [entry["path"] for entry in self._store.list(prefix).collect()]
+    def sweep_scratch(self) -> None:
+        """Deletes what killed processes left behind."""
+        with _translated(SCRATCH):
+            entries = self._store.list(SCRATCH).collect()
+        for entry in entries:
+            if datetime.now(UTC) - entry["last_modified"] > SCRATCH_LIFE:
+                self.delete(entry["path"])
 
     @contextmanager
     def as_file(self, key: str, suffix: str) -> Iterator[Path]:

@@ -23,6 +23,12 @@ class NotFound(SuchlikeError):
     status = 404
 
 
+class Outdated(SuchlikeError):
+    """The request was planned on a manifest that the service has since changed."""
+
+    status = 409
+
+
 class TooLarge(SuchlikeError):
     status = 413
 
@@ -43,6 +49,10 @@ class Unavailable(SuchlikeError):
     """A service, a store or a model is out of reach. The same request may work later."""
 
     status = 503
+
+
+class Disconnected(Unavailable):
+    """The client could not reach the gateway."""
 
 
 def error_for(status: int, detail: str) -> SuchlikeError:

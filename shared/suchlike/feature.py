@@ -56,7 +56,10 @@ class Feature(ABC, Generic[Decoded]):
     neural: bool = False
     """Extracted in the second stage, so that it holds nothing else up."""
     verifies_only: bool = False
-    """Finds the same thing or nothing, so it takes no share of a similarity score."""
+    """Finds the same thing or nothing, so it takes no share of the mean similarity.
+
+    An unverified score s is a partial match, and closes that fraction of the mean's gap to 1.
+    """
 
     @abstractmethod
     def extract(self, decoded: Decoded) -> Vectors | None:

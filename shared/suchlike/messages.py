@@ -1,6 +1,6 @@
 """The services' verbs: each request with its reply, and their MessagePack form."""
 
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 import msgspec
 import numpy as np
@@ -53,7 +53,6 @@ class Failed(Reply):
 class Manifest(Reply):
     version: int
     suffixes: list[str]
-    compound_suffixes: list[str]
     sidecar_suffixes: list[str]
     terms: list[str]
     features: dict[str, FeatureInfo]
@@ -65,6 +64,11 @@ class Identified(Reply):
     companions: list[bytes]
 
 
+class Prepared(Reply):
+    unavailable: dict[str, str]
+    """Features that cannot run, each with the reason."""
+
+
 class Extracted(Reply):
     segments: list[tuple[float, float]]
     metadata: Metadata
@@ -72,8 +76,7 @@ class Extracted(Reply):
 
 class Described(Reply):
     features: dict[str, Description]
-    unavailable: dict[str, str] = {}
-    """Features that could not run, each with the reason."""
+    unavailable: dict[str, str]
 
 
 class Matched(Reply):
@@ -91,13 +94,16 @@ class Excerpted(Reply):
 
 
 R = TypeVar("R", bound=Reply)
+Lane = Literal["query", "ingest", "errand"]
+"""Lanes have their own processes, so that no query or short errand waits behind ingest."""
 
 
 class Request(msgspec.Struct, Generic[R], tag=str.lower):
     needs_store: ClassVar[bool] = False
     """Only the process that owns the service's collections can answer."""
-    background: ClassVar[bool] = False
-    """Slow or risky work, kept away from the process that answers queries."""
+    lane: ClassVar[Lane] = "query"
+    unhurried: ClassVar[bool] = False
+    """It may take long without a sign of life."""
 
     @classmethod
     def verb(cls) -> str:
@@ -109,16 +115,22 @@ class GetManifest(Request[Manifest], tag="manifest"):
 
 
 class Identify(Request[Identified]):
+    lane: ClassVar[Lane] = "errand"
     media: MediaRef
 
 
-class Prepare(Request[Done]):
-    background = True
+class IdentifyTerm(Identify, tag="identify-term"):
+    lane = "query"
+
+
+class Prepare(Request[Prepared]):
+    lane = "ingest"
+    unhurried = True
     features: Versions
 
 
 class Extract(Request[Extracted]):
-    background = True
+    lane = "ingest"
     number: int
     media: MediaRef | None
     features: Versions
@@ -132,7 +144,7 @@ class Describe(Request[Described]):
     media: MediaRef | None = None
     text: str = ""
     paths: PolyLines = []
-    background_paths: PolyLines = []
+    background: PolyLines = []
     like: tuple[int, int | None] | None = None
     """A stored object's number, and a segment's position unless all of it is meant."""
 
@@ -165,25 +177,27 @@ class Match(Request[Matched]):
 
 
 class Train(Request[Trained]):
-    background = True
+    lane = "ingest"
+    unhurried = True
     features: list[str]
     objects: dict[int, MediaRef]
 
 
 class CutExcerpt(Request[Excerpted], tag="excerpt"):
-    background = True
+    lane = "errand"
     media: MediaRef
     start: float
     end: float
 
 
 class WriteSamples(Request[Done], tag="samples"):
-    background = True
+    lane = "ingest"
     folder: bytes
 
 
 REMOTE_VERBS: tuple[type[Request[Any]], ...] = (
-    GetManifest, Identify, Prepare, Extract, Describe, Store, Forget, Match, Train, CutExcerpt,
+    GetManifest, Identify, IdentifyTerm, Prepare, Extract, Describe,
+    Store, Forget, Match, Train, CutExcerpt,
 )  # fmt: skip
 """What may be asked over a network. `samples` writes where it is told to, so it stays local."""
 

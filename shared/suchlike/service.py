@@ -83,7 +83,6 @@ class Service:
     companions: Callable[[Source], Sequence[Path]] | None = None
     """The other files that are part of this one, such as a glTF's buffers."""
     compound_suffixes: tuple[str, ...] = ()
-    """Files that may name companions inside."""
     sidecar_suffixes: tuple[str, ...] = ()
     """Files that may be companions of the file whose stem their name starts with."""
     excerpt: Callable[[Source, float, float], Excerpt] | None = None

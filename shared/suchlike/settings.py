@@ -3,7 +3,7 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import msgspec
 import platformdirs
@@ -36,6 +36,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Seconds that a worker may show no progress before it is replaced."""
     weights: dict[str, Annotated[float, msgspec.Meta(ge=0, le=1e6)]] = {}
     """Changes to the default mixes, keyed `TERM.CATEGORY`."""
+    log_level: Literal["debug", "info", "warning", "error"] = "warning"
 
     @classmethod
     def load(cls, **overrides: object) -> Self:
@@ -52,6 +53,10 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             return self.workers
         affinity = getattr(os, "sched_getaffinity", None)
         return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+    def create_library(self) -> None:
+        """Private to the user, since it holds previews of their files."""
+        self.library.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     def environment(self) -> dict[str, str]:
         """The variables from which a child process loads these same settings."""

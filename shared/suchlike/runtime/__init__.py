@@ -1,7 +1,7 @@
 """The one runtime, which answers every verb for any service declaration."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from suchlike import messages
 from suchlike.runtime import extraction, indexing, matching, queries
@@ -11,6 +11,7 @@ HANDLERS: dict[type, Callable[[Context, Any], messages.Reply]] = {
     messages.GetManifest: queries.manifest,
     messages.Describe: queries.describe,
     messages.Identify: extraction.identify,
+    messages.IdentifyTerm: extraction.identify,
     messages.Prepare: extraction.prepare,
     messages.Extract: extraction.extract,
     messages.Train: extraction.train,
@@ -24,5 +25,4 @@ HANDLERS: dict[type, Callable[[Context, Any], messages.Reply]] = {
 
 class Runtime(Context):
     def handle(self, request: messages.Request[messages.R]) -> messages.R:
-        reply: Any = HANDLERS[type(request)](self, request)
-        return reply  # type: ignore[no-any-return]
+        return cast(messages.R, HANDLERS[type(request)](self, request))

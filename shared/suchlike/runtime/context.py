@@ -11,7 +11,7 @@ from typing import Any
 
 from suchlike.array_files import ArrayFile
 from suchlike.blobs import Blobs
-from suchlike.errors import SuchlikeError, Unavailable, Unreadable
+from suchlike.errors import Outdated, SuchlikeError, Unreadable
 from suchlike.feature import Feature, TrainableFeature
 from suchlike.messages import MediaRef, Versions
 from suchlike.service import Service, Source
@@ -51,7 +51,7 @@ class Context:
         feature = self.declared.get(name)
         number, _, digest = version.partition("-")
         if feature is None or number != str(feature.version):
-            raise Unavailable(f"The {self.service.name} service has no {name} version {number}.")
+            raise Outdated(f"The {self.service.name} service has no {name} version {number}.")
         if not digest or not isinstance(feature, TrainableFeature):
             return feature
         key = training_key(name, version)

@@ -13,7 +13,7 @@ import numpy as np
 from suchlike import messages
 from suchlike.array_files import write_arrays
 from suchlike.blobs import scratch_key
-from suchlike.errors import BadRequest, Unavailable, Unreadable
+from suchlike.errors import BadRequest, NotFound, Unavailable, Unreadable
 from suchlike.feature import Feature, TrainableFeature
 from suchlike.feature_files import FeatureFile, write_feature_file
 from suchlike.previews import Previews, write_previews
@@ -31,10 +31,14 @@ def identify(context: Context, request: messages.Identify) -> messages.Identifie
     return messages.Identified(False, [])
 
 
-def prepare(context: Context, request: messages.Prepare) -> messages.Done:
+def prepare(context: Context, request: messages.Prepare) -> messages.Prepared:
+    unavailable = {}
     for feature in context.features(request.features):
-        feature.prepare()
-    return messages.Done()
+        try:
+            feature.prepare()
+        except Unavailable as error:
+            unavailable[feature.name] = str(error)
+    return messages.Prepared(unavailable)
 
 
 def extract(context: Context, request: messages.Extract) -> messages.Extracted:
@@ -75,7 +79,7 @@ def _decoded(
             yield service.revive(preview)
         return
     if media is None:
-        raise Unavailable("The original is offline.")
+        raise NotFound("The original is offline.")
     with context.opened(media) as source:
         for decoded in service.decode(source, wanted):
             context.alive()

@@ -1,5 +1,7 @@
 """The verbs that keep the collections in step with the feature files."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from suchlike import messages
@@ -12,19 +14,21 @@ from suchlike.vectors import Points
 
 def store(context: Context, request: messages.Store) -> messages.Done:
     """Safe to repeat: an object's earlier points go first."""
+    holders: dict[tuple[str, str], list[FeatureFile]] = defaultdict(list)
     for number, versions in request.objects.items():
         file = FeatureFile(context.blobs, number)
-        for name, version in versions.items():
+        if lacking := versions.items() - file.versions.items():
+            raise NotFound(f"The feature file of object {number} lacks {sorted(lacking)}.")
+        for feature in versions.items():
+            holders[feature].append(file)
+    for (name, version), files in holders.items():
+        collection, space = collection_name(name, version), context.feature(name, version).space
+        context.store.remove(collection, [file.number for file in files])
+        for file in files:
             context.alive()
-            if file.versions.get(name) != version:
-                raise NotFound(f"The feature file of object {number} lacks {name} {version}.")
-            collection = collection_name(name, version)
-            context.store.remove(collection, [number])
-            if stored := file.feature(name):
-                rows, space = stored.rows(), context.feature(name, version).space
-                points = Points(
-                    stored.segments_at(rows.times), rows.times, np.arange(len(rows.times))
-                )
+            if (stored := file.feature(name)) and len((rows := stored.rows()).times):
+                segments, positions = stored.segments_at(rows.times), np.arange(len(rows.times))
+                points = Points(segments, rows.times, positions)
                 context.store.add(collection, space, points, rows.values)
     context.store.flush()
     return messages.Done()

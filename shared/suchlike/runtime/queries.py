@@ -19,7 +19,6 @@ def manifest(context: Context, _: messages.GetManifest) -> messages.Manifest:
     return messages.Manifest(
         version=service.version,
         suffixes=list(service.suffixes),
-        compound_suffixes=list(service.compound_suffixes),
         sidecar_suffixes=list(service.sidecar_suffixes),
         terms=list(service.terms),
         features={
@@ -64,7 +63,7 @@ def _read(
 ) -> Iterator[tuple[str, Vectors]]:
     features = context.features(request.features)
     with context.opened(request.media) if request.media else nullcontext() as source:
-        content = TermInput(source, request.text, request.paths, request.background_paths)
+        content = TermInput(source, request.text, request.paths, request.background)
         for decoded in context.service.terms[request.term](content):
             context.alive()
             for feature in features:

@@ -1,0 +1,163 @@
+"""The Python client of a gateway, in a blocking and an asynchronous form."""
+
+import functools
+import os
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from urllib.parse import quote
+
+import httpx
+import msgspec
+from anyio.from_thread import start_blocking_portal
+
+from suchlike import api
+from suchlike.errors import Disconnected, error_for
+from suchlike.library import Library, PathLike, self_contained, shown
+from suchlike.settings import Settings
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+DEFAULT_URL = "http://127.0.0.1:4567"
+CONNECT_SECONDS = 10
+
+
+class AsyncClient(Library):
+    """Without arguments it uses `SUCHLIKE_URL` and `SUCHLIKE_TOKEN`. Raises `suchlike.errors`."""
+
+    def __init__(self, url: str | None = None, token: str | None = None) -> None:
+        settings = Settings.load(url=url, token=token)
+        self.url = settings.url or DEFAULT_URL
+        secure = self.url.startswith("https:")
+        self._http = httpx.AsyncClient(
+            base_url=self.url,
+            headers={"authorization": f"Bearer {settings.token}"} if settings.token else {},
+            timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
+            # Plain HTTP needs no certificates, which are slow to load, and a proxy would read it.
+            verify=secure,
+            trust_env=secure,
+        )
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: Any) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        await self._http.aclose()
+
+    async def run(self, query: api.Query) -> api.SearchReply:
+        return _parsed(await self._post("/v1/search", query), api.SearchReply)
+
+    async def object_by_id(self, id: str) -> api.ObjectDetails:
+        return _parsed(await self.request("GET", _object_route(id)), api.ObjectDetails)
+
+    async def id_at(self, path: Path) -> str:
+        reply = await self.request("GET", "/v1/paths", params={"uri": path.as_uri()})
+        return _parsed(reply, dict[str, str])["id"]
+
+    async def objects(
+        self,
+        *,
+        limit: int = 100,
+        after: str | None = None,
+        media_types: Sequence[str] = (),
+        where: Sequence[str] = (),
+    ) -> api.ObjectPage:
+        params = {"limit": limit, "after": after or [], "media_type": media_types, "where": where}
+        return _parsed(await self.request("GET", "/v1/objects", params=params), api.ObjectPage)
+
+    async def thumbnail(self, id: str, segment: int | None = None) -> bytes:
+        params = {} if segment is None else {"segment": segment}
+        return await self.request("GET", _object_route(id) + "/thumbnail", params=params)
+
+    async def upload(self, file: PathLike) -> api.Upload:
+        """Stores a copy of the file in the library."""
+        path = Path(file)
+        with path.open("rb") as content:
+            files = {"file": (shown(path.name), self_contained(path) or content)}
+            return _parsed(await self.request("POST", "/v1/objects", files=files), api.Upload)
+
+    async def index(
+        self, *paths: PathLike, profile: api.Profile = "standard", categories: Sequence[str] = ()
+    ) -> None:
+        uris = [Path(os.path.abspath(path)).as_uri() for path in paths]
+        await self._post("/v1/sources", api.IndexRequest(uris, profile, list(categories)))
+
+    async def train(self, category: str) -> None:
+        await self.request("POST", f"/v1/categories/{quote(category, safe='')}/train")
+
+    async def delete(self, id: str) -> None:
+        await self.request("DELETE", _object_route(id))
+
+    async def status(self) -> api.Status:
+        return _parsed(await self.request("GET", "/v1/status"), api.Status)
+
+    async def categories(self) -> list[api.CategoryInfo]:
+        return _parsed(await self.request("GET", "/v1/categories"), list[api.CategoryInfo])
+
+    async def request(self, /, method: str, route: str, **options: Any) -> bytes:
+        """The body of any route's reply. The options are httpx's."""
+        try:
+            response = await self._http.request(method, route, **options)
+        except httpx.HTTPError as error:
+            raise Disconnected(f"No answer from {self.url}: {error or repr(error)}") from error
+        if response.is_success:
+            return response.content
+        is_problem = response.headers.get("content-type", "").startswith("application/problem+json")
+        detail = response.json().get("detail") if is_problem else None
+        raise error_for(response.status_code, detail or f"{self.url}: {response.reason_phrase}")
+
+    async def _post(self, route: str, body: msgspec.Struct) -> bytes:
+        content, headers = msgspec.json.encode(body), {"content-type": "application/json"}
+        return await self.request("POST", route, content=content, headers=headers)
+
+
+def _parsed(body: bytes, kind: type[T]) -> T:
+    return msgspec.json.decode(body, type=kind)
+
+
+def _object_route(id: str) -> str:
+    return f"/v1/objects/{quote(id, safe='')}"
+
+
+def _blocking(
+    method: Callable[Concatenate[AsyncClient, P], Awaitable[T]],
+) -> Callable[Concatenate["Client", P], T]:
+    def call(self: "Client", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return self._portal.call(lambda: method(self._client, *args, **kwargs))
+
+    return functools.update_wrapper(call, method)
+
+
+class Client:
+    """`AsyncClient` on a thread of its own, so that it also works inside a notebook."""
+
+    def __init__(self, url: str | None = None, token: str | None = None) -> None:
+        self._client, self._stack = AsyncClient(url, token), ExitStack()
+        self._portal = self._stack.enter_context(start_blocking_portal())
+        self._stack.callback(self._portal.call, self._client.close)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: Any) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._stack.close()
+
+    search = _blocking(AsyncClient.search)
+    object = _blocking(AsyncClient.object)
+    objects = _blocking(AsyncClient.objects)
+    thumbnail = _blocking(AsyncClient.thumbnail)
+    upload = _blocking(AsyncClient.upload)
+    index = _blocking(AsyncClient.index)
+    train = _blocking(AsyncClient.train)
+    delete = _blocking(AsyncClient.delete)
+    status = _blocking(AsyncClient.status)
+    categories = _blocking(AsyncClient.categories)
+    request = _blocking(AsyncClient.request)

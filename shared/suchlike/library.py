@@ -1,0 +1,156 @@
+"""What can be done with a library, whether it is open in this process or behind a gateway."""
+
+import base64
+import json
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import msgspec
+
+from suchlike import api
+from suchlike.errors import BadRequest, TooLarge
+
+PathLike = str | os.PathLike[str]
+
+
+class Library(ABC):
+    async def search(
+        self,
+        query: api.Query | Mapping[str, Any] | PathLike | None = None,
+        *,
+        text: str | None = None,
+        sketch: PathLike | None = None,
+        hum: PathLike | None = None,
+        like: PathLike | Sequence[PathLike] = (),
+        unlike: PathLike | Sequence[PathLike] = (),
+        categories: Mapping[str, float] | Sequence[str] = (),
+        media_types: Sequence[str] = (),
+        where: Sequence[str | api.Condition] = (),
+        limit: int | None = None,
+    ) -> api.SearchReply:
+        """Searches by a whole query, or by a file of any medium and the other terms together.
+
+        `like` and `unlike` take ids or indexed paths, and `where` texts such as `duration>60`.
+        """
+        if isinstance(query, Mapping):
+            query = _checked(query)
+        base, file = (query, None) if isinstance(query, api.Query) else (api.Query([]), query)
+        files = {"file": file, "sketch": sketch, "hum": hum}
+        terms = [file_term(kind, path) for kind, path in files.items() if path is not None]
+        if text is not None:
+            terms.append(api.Term("text", text=shown(text)))
+        for weight, examples in ((1, like), (-1, unlike)):
+            for example in [examples] if isinstance(examples, str | os.PathLike) else examples:
+                terms.append(api.Term("like", id=await self.id_of(example), weight=weight))
+        if not base.components and not terms:
+            raise BadRequest("Give a file, some words or an example to search with.")
+        weights = categories if isinstance(categories, Mapping) else dict.fromkeys(categories, 1.0)
+
+        def weighted(term: api.Term) -> api.Term:
+            return msgspec.structs.replace(term, categories=term.categories or dict(weights))
+
+        groups = [[*component.terms, *terms] for component in base.components] or [terms]
+        whole = api.Query(
+            [api.Component(list(map(weighted, group))) for group in groups],
+            list(media_types) or base.media_types,
+            base.where + [api.Condition.parse(c) if isinstance(c, str) else c for c in where],
+            base.limit if limit is None else limit,
+            base.min_score,
+        )
+        return await self.run(_checked(msgspec.to_builtins(whole, builtin_types=[bytes])))
+
+    async def object(self, id_or_path: PathLike) -> api.ObjectDetails:
+        return await self.object_by_id(await self.id_of(id_or_path))
+
+    async def id_of(self, id_or_path: PathLike) -> str:
+        if isinstance(id_or_path, str) and api.ID.fullmatch(id_or_path):
+            return id_or_path
+        return await self.id_at(Path(os.path.abspath(id_or_path)))
+
+    @abstractmethod
+    async def run(self, query: api.Query) -> api.SearchReply: ...
+
+    @abstractmethod
+    async def object_by_id(self, id: str) -> api.ObjectDetails: ...
+
+    @abstractmethod
+    async def id_at(self, path: Path) -> str: ...
+
+    @abstractmethod
+    async def objects(
+        self,
+        *,
+        limit: int = 100,
+        after: str | None = None,
+        media_types: Sequence[str] = (),
+        where: Sequence[str] = (),
+    ) -> api.ObjectPage:
+        """One page. Pass its `next` as `after` for the following one."""
+
+    @abstractmethod
+    async def thumbnail(self, id: str, segment: int | None = None) -> bytes:
+        """A JPEG of the object, or of the segment at that position."""
+
+    @abstractmethod
+    async def index(
+        self, *paths: PathLike, profile: api.Profile = "standard", categories: Sequence[str] = ()
+    ) -> None:
+        """Scans files and folders. Their content is searchable once `status` has none pending."""
+
+    @abstractmethod
+    async def train(self, category: str) -> None:
+        """Fits a category's codebooks to this library, and extracts that category again."""
+
+    @abstractmethod
+    async def delete(self, id: str) -> None:
+        """Forgets an object. Its files stay on the disk, and out of later scans."""
+
+    @abstractmethod
+    async def status(self) -> api.Status: ...
+
+    @abstractmethod
+    async def categories(self) -> list[api.CategoryInfo]: ...
+
+
+def _checked(query: Mapping[str, Any]) -> api.Query:
+    try:
+        return msgspec.convert(query, api.Query)
+    except msgspec.ValidationError as error:
+        raise BadRequest(f"The query is wrong: {error}") from None
+
+
+def file_term(kind: str, file: PathLike) -> api.Term:
+    path = Path(file)
+    try:
+        if path.stat().st_size > api.MAX_QUERY_BYTES:
+            raise TooLarge(f"{path} is over {api.MAX_QUERY_BYTES >> 20} MiB. Cut out an excerpt.")
+        return api.Term(kind, self_contained(path) or path.read_bytes(), shown(path.name))
+    except OSError as error:
+        raise BadRequest(f"Cannot read {error.filename}: {error.strerror}.") from None
+
+
+def self_contained(path: Path) -> bytes | None:
+    """A glTF with the buffers from its folder put inside, since it travels alone. Else None."""
+    if path.suffix.lower() != ".gltf":
+        return None
+    folder = path.parent.resolve()
+    try:
+        scene = json.loads(path.read_bytes())
+        for buffer in scene["buffers"]:
+            if ":" in buffer["uri"]:
+                continue
+            if (part := (folder / unquote(buffer["uri"])).resolve()).is_relative_to(folder):
+                content = base64.b64encode(part.read_bytes()).decode()
+                buffer["uri"] = f"data:application/octet-stream;base64,{content}"
+    except (ValueError, LookupError, TypeError):
+        return None  # The service says what is wrong with it.
+    return json.dumps(scene).encode()
+
+
+def shown(path: str | bytes | os.PathLike[str]) -> str:
+    """A path as text, with any bytes that are not UTF-8 spelled out."""
+    return os.fsencode(path).decode(errors="backslashreplace")

@@ -1,0 +1,141 @@
+"""The local transport: worker processes, started when first needed and replaced when they fail."""
+
+import asyncio
+import os
+import sys
+from contextlib import suppress
+from typing import Any
+
+from suchlike.errors import Crashed
+from suchlike.messages import Lane, Request
+from suchlike.settings import Settings
+from suchlike.transports import Transport
+from suchlike.transports.worker import LENGTH, frame
+
+IDLE_SECONDS = 60
+"""After this, a worker that owns no store gives its memory back."""
+EXIT_SECONDS = 1
+ERRAND_WORKERS = 2
+
+
+class LocalTransport(Transport):
+    """Each service has one query process, which owns its store. The other lanes are shared."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._pools: dict[tuple[Lane, str], _Pool] = {}
+        self._running: set[asyncio.Task[bytes]] = set()
+
+    async def exchange(self, service: str, kind: type[Request[Any]], wire: bytes) -> bytes:
+        key = (kind.lane, service if kind.lane == "query" else "")
+        if key not in self._pools:
+            self._pools[key] = _Pool(self._settings, kind.lane)
+        pool = self._pools[key]
+        await pool.places.acquire()
+        patience = None if kind.unhurried else self._settings.patience
+        task = asyncio.create_task(pool.run(service.encode() + b"\0" + wire, patience))
+        self._running.add(task)
+        task.add_done_callback(self._finished)
+        # A caller that gives up must not leave half a reply in the pipe.
+        return await asyncio.shield(task)
+
+    async def close(self) -> None:
+        for task in self._running:
+            task.cancel()
+        await asyncio.gather(*self._running, return_exceptions=True)
+        await asyncio.gather(*(pool.close() for pool in self._pools.values()))
+
+    def _finished(self, task: asyncio.Task[bytes]) -> None:
+        self._running.discard(task)
+        if not task.cancelled():
+            task.exception()
+
+
+class _Pool:
+    def __init__(self, settings: Settings, lane: Lane) -> None:
+        sizes = {"query": 1, "ingest": settings.worker_count, "errand": ERRAND_WORKERS}
+        self.places = asyncio.Semaphore(sizes[lane])
+        self._lane = lane
+        self._environment = {**os.environ, **settings.environment(), "OPENBLAS_NUM_THREADS": "1"}
+        if lane != "query":
+            self._environment |= {"OMP_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
+        self._workers: set[_Worker] = set()
+        self._idle: dict[_Worker, asyncio.TimerHandle | None] = {}
+
+    async def run(self, request: bytes, patience: float | None) -> bytes:
+        """Gives back the place that the caller took."""
+        try:
+            worker = await self._take()
+            reply = await worker.ask(request, patience)
+            later = asyncio.get_running_loop().call_later
+            resident = self._lane == "query"
+            self._idle[worker] = None if resident else later(IDLE_SECONDS, self._retire, worker)
+            return reply
+        finally:
+            self.places.release()
+
+    async def close(self) -> None:
+        for timer in filter(None, self._idle.values()):
+            timer.cancel()
+        await asyncio.gather(*(worker.stop() for worker in self._workers))
+
+    async def _take(self) -> "_Worker":
+        while self._idle:
+            worker, timer = self._idle.popitem()
+            if timer:
+                timer.cancel()
+            if worker.alive:
+                return worker
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", "suchlike.transports.worker", self._lane),
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            env=self._environment,
+            start_new_session=True,  # Ctrl-C is for the parent, which stops its workers.
+        )
+        worker = _Worker(process)
+        self._workers = {worker, *(other for other in self._workers if other.alive)}
+        return worker
+
+    def _retire(self, worker: "_Worker") -> None:
+        del self._idle[worker]
+        worker.dismiss()
+
+
+class _Worker:
+    def __init__(self, process: asyncio.subprocess.Process) -> None:
+        assert process.stdin
+        assert process.stdout
+        self._process, self._requests, self._replies = process, process.stdin, process.stdout
+
+    @property
+    def alive(self) -> bool:
+        return self._process.returncode is None
+
+    async def ask(self, request: bytes, patience: float | None) -> bytes:
+        try:
+            self._requests.write(frame(request))
+            while True:
+                async with asyncio.timeout(patience):
+                    (length,) = LENGTH.unpack(await self._replies.readexactly(LENGTH.size))
+                if length:  # An empty frame is a sign of life.
+                    return await self._replies.readexactly(length)
+        except TimeoutError:
+            await self.stop()
+            raise Crashed(f"The worker hung: it made no progress in {patience:g} s.") from None
+        except asyncio.IncompleteReadError:
+            await self.stop()
+            raise Crashed(f"The worker crashed with status {self._process.returncode}.") from None
+
+    def dismiss(self) -> None:
+        """A worker exits when its input ends, as it does if this process is killed."""
+        self._requests.close()
+
+    async def stop(self) -> None:
+        self.dismiss()
+        try:
+            await asyncio.wait_for(self._process.communicate(), EXIT_SECONDS)
+        except TimeoutError:
+            with suppress(ProcessLookupError):
+                self._process.kill()
+            await self._process.communicate()
