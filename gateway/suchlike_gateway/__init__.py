@@ -1,0 +1,1 @@
+"""The gateway: catalogue, ingest, query planning, fusion, HTTP API and command line."""

@@ -1,0 +1,3 @@
+from suchlike_gateway.cli import main
+
+main()

@@ -1,0 +1,158 @@
+"""One process owns a library at a time. Others find it by its address file and forward to it."""
+
+import asyncio
+import os
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import TYPE_CHECKING
+
+import filelock
+import msgspec
+
+from suchlike.errors import SuchlikeError
+from suchlike.library import Library
+from suchlike.settings import Settings
+
+if TYPE_CHECKING:
+    from suchlike.client import AsyncClient
+    from suchlike_gateway.gateway import Gateway
+
+ADDRESS_FILE = "owner.json"
+POLL_SECONDS = 0.05
+PROBE_SECONDS = 5
+QUICK_COMMAND_SECONDS = 3
+"""A command that takes longer starts to answer others. A quicker one just makes them wait."""
+
+
+class Address(msgspec.Struct):
+    url: str
+    key: str
+    """Proves access to the library's folder, so its bearer may add sources."""
+    public: bool
+    """A server, not a command that will end by itself."""
+
+
+@asynccontextmanager
+async def connect(settings: Settings) -> AsyncIterator[Library]:
+    """The library, whether or not another process has it open."""
+    if settings.url:
+        from suchlike.client import AsyncClient
+
+        address = read_address(settings)
+        is_owner = (
+            address and address.url.rsplit(":")[-1] == settings.url.rstrip("/").rsplit(":")[-1]
+        )
+        own = await _reach(address) if is_owner and _is_local(settings.url) else None
+        async with own or AsyncClient(settings.url, settings.token) as client:
+            yield client
+        return
+    lock = _lock(settings)
+    while not _acquired(lock):
+        if owner := await _reach(read_address(settings)):
+            async with owner:
+                yield owner
+            return
+        await asyncio.sleep(POLL_SECONDS)
+    async with _opened(settings, lock) as gateway:
+        answering = asyncio.create_task(_answer_others(gateway))
+        try:
+            yield gateway
+        finally:
+            answering.cancel()
+            await asyncio.gather(answering, return_exceptions=True)
+
+
+@asynccontextmanager
+async def own(settings: Settings) -> AsyncIterator["Gateway"]:
+    """The library in this process, once any other command has finished with it."""
+    lock = _lock(settings)
+    while not _acquired(lock):
+        if (
+            (address := read_address(settings))
+            and address.public
+            and (owner := await _reach(address))
+        ):
+            await owner.close()
+            raise SuchlikeError(f"This library is already being served at {address.url}.")
+        await asyncio.sleep(POLL_SECONDS)
+    async with _opened(settings, lock) as gateway:
+        yield gateway
+
+
+@asynccontextmanager
+async def published(gateway: "Gateway", host: str, port: int, public: bool) -> AsyncIterator[str]:
+    """Serves the API, and leaves its address for other commands."""
+    from suchlike.serving import serving
+    from suchlike_gateway.http import create_app
+
+    settings, key = gateway.settings, secrets.token_urlsafe()
+    tokens = [settings.token] if settings.token else []
+    if tokens or not public:
+        tokens.append(key)
+    path = settings.library / ADDRESS_FILE
+    async with serving(create_app(gateway, key), host, port, tokens) as url:
+        with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(msgspec.json.encode(Address(url, key, public)))
+        try:
+            yield url
+        finally:
+            path.unlink(missing_ok=True)
+
+
+def read_address(settings: Settings) -> Address | None:
+    with suppress(OSError, msgspec.DecodeError):
+        return msgspec.json.decode((settings.library / ADDRESS_FILE).read_bytes(), type=Address)
+    return None
+
+
+def _is_local(url: str) -> bool:
+    return url.partition("://")[2].startswith(("localhost:", "127.0.0.1:", "[::1]:"))
+
+
+def _lock(settings: Settings) -> filelock.BaseFileLock:
+    settings.create_library()
+    return filelock.FileLock(settings.library / "owner.lock")
+
+
+def _acquired(lock: filelock.BaseFileLock) -> bool:
+    with suppress(filelock.Timeout):
+        lock.acquire(blocking=False)
+    return lock.is_locked
+
+
+@asynccontextmanager
+async def _opened(settings: Settings, lock: filelock.BaseFileLock) -> AsyncIterator["Gateway"]:
+    try:
+        (settings.library / ADDRESS_FILE).unlink(missing_ok=True)
+        from suchlike_gateway.gateway import Gateway
+
+        gateway = Gateway(settings)
+        try:
+            yield gateway
+            await gateway.pipeline.settle()
+        finally:
+            await gateway.close()
+    finally:
+        lock.release()
+
+
+async def _reach(address: Address | None) -> "AsyncClient | None":
+    """A client, unless the address is stale: by now its port may be another library's."""
+    if address is None:
+        return None
+    from suchlike.client import AsyncClient
+
+    client = AsyncClient(address.url, address.key)
+    try:
+        await client.request("GET", "/v1/owner", timeout=PROBE_SECONDS)
+    except SuchlikeError:
+        await client.close()
+        return None
+    return client
+
+
+async def _answer_others(gateway: "Gateway") -> None:
+    await asyncio.sleep(QUICK_COMMAND_SECONDS)
+    async with published(gateway, "127.0.0.1", 0, public=False):
+        await asyncio.Future()

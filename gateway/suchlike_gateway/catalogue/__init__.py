@@ -1,0 +1,83 @@
+"""The catalogue: what the library holds and what is left to do, in SQLite or PostgreSQL.
+
+Each module here is a set of plain functions on a connection. `Catalogue` runs one in a transaction.
+"""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import sqlalchemy as sa
+
+from suchlike.errors import SuchlikeError, Unavailable
+from suchlike.settings import Settings
+from suchlike_gateway.catalogue.schema import REVISION
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+MIGRATIONS = Path(__file__).with_name("migrations")
+
+
+class Catalogue:
+    def __init__(self, settings: Settings) -> None:
+        embedded = sa.URL.create("sqlite", database=str(settings.library / "catalogue.sqlite"))
+        self.engine = sa.create_engine(settings.database_url or embedded, pool_pre_ping=True)
+        self.embedded = self.engine.name == "sqlite"
+        if self.embedded:
+            sa.event.listen(self.engine, "connect", _configure_sqlite)
+        # SQLite takes one writer, and would make the others poll.
+        self._writing = threading.Lock()
+        self._run(_migrate, write=True)
+
+    async def read(
+        self, query: Callable[Concatenate[sa.Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        return await asyncio.to_thread(self._run, lambda db: query(db, *args, **kwargs), False)
+
+    async def write(
+        self, change: Callable[Concatenate[sa.Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        def locked() -> T:
+            with self._writing:
+                return self._run(lambda db: change(db, *args, **kwargs), write=True)
+
+        return await asyncio.to_thread(locked)
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def _run(self, work: Callable[[sa.Connection], T], write: bool) -> T:
+        try:
+            with self.engine.begin() as db:
+                if self.embedded:
+                    db.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+                return work(db)
+        except sa.exc.OperationalError as error:
+            raise Unavailable(f"The catalogue failed: {error.orig}") from error
+
+
+def _configure_sqlite(connection: Any, _: object) -> None:
+    connection.isolation_level = None  # The driver would leave reads out of transactions.
+    for pragma in ("journal_mode=WAL", "synchronous=NORMAL", "foreign_keys=ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def _migrate(db: sa.Connection) -> None:
+    revision = None
+    if sa.inspect(db).has_table("alembic_version"):
+        revision = db.scalar(sa.text("SELECT version_num FROM alembic_version"))
+    if revision == REVISION:
+        return
+    if revision and int(revision) > int(REVISION):
+        raise SuchlikeError(
+            f"This library has format {revision}, and this Suchlike reads up to {REVISION}. "
+            "Upgrade Suchlike to open it."
+        )
+    from alembic import command, config
+
+    configuration = config.Config(attributes={"connection": db})
+    configuration.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(configuration, "head")

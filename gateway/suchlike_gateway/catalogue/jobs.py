@@ -1,0 +1,166 @@
+"""Ingest's state. A job is no record of its own: it is what an object still lacks."""
+
+import json
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from suchlike.messages import Extracted, Manifest, Versions
+from suchlike.vectors import SEGMENT_BITS
+from suchlike_gateway.catalogue import filters, paths, wants
+from suchlike_gateway.catalogue.schema import (
+    FileState,
+    Stage,
+    facts,
+    files,
+    holdings,
+    objects,
+    segments,
+)
+from suchlike_gateway.catalogue.sql import upsert
+
+LEASE_SECONDS = 60
+
+HAS_FILE = sa.exists().where(files.c.object == objects.c.number)
+WORKABLE = objects.c.failure.is_(None) & objects.c.postponed.is_(None) & HAS_FILE
+RELEASED: dict[str, Any] = {"lessee": None, "leased_until": 0}
+
+
+@dataclass
+class Job:
+    number: int
+    manifest: Manifest
+    media_type: str
+    features: Versions
+    fresh: bool
+    replaces: bool
+    """It is visible already, and its points were made on other segments."""
+    files: list[tuple[paths.File, bytes]]
+
+
+def claim(
+    db: sa.Connection, lessee: str, manifests: Mapping[str, Manifest], stages: Sequence[Stage]
+) -> Job | None:
+    now = time.time()
+    free = WORKABLE & (objects.c.leased_until < now) & objects.c.media_type.in_(manifests)
+    for stage in stages:
+        first = sa.select(objects).where(objects.c.stage == stage, free).order_by(objects.c.number)
+        if row := db.execute(first.limit(1).with_for_update(skip_locked=True)).first():
+            _set(db, row.number, lessee=lessee, leased_until=now + LEASE_SECONDS)
+            manifest = manifests[row.media_type]
+            _, features = wants.next_step(
+                manifest, row.version, row.wanted, json.loads(row.extracted)
+            )
+            fresh = row.version != manifest.version
+            located = paths.files_of(db, row.number)
+            replaces = fresh and row.version > 0
+            return Job(row.number, manifest, row.media_type, features, fresh, replaces, located)
+    return None
+
+
+def renew(db: sa.Connection, lessee: str) -> None:
+    mine = objects.update().where(objects.c.lessee == lessee)
+    db.execute(mine.values(leased_until=time.time() + LEASE_SECONDS))
+
+
+def release_all(db: sa.Connection, lessee: str | None) -> None:
+    """One process's leases, or everyone's."""
+    held = objects.c.lessee == lessee if lessee else objects.c.lessee.is_not(None)
+    db.execute(objects.update().where(held).values(RELEASED))
+
+
+def release(
+    db: sa.Connection, job: Job, failure: str | None = None, postponed: str | None = None
+) -> None:
+    _set(db, job.number, failure=failure, postponed=postponed, **RELEASED)
+
+
+def commit(db: sa.Connection, finished: Sequence[tuple[Job, Extracted]]) -> None:
+    """Makes stored objects visible, or records their further features."""
+    held = set()
+    for job, reply in finished:
+        row = db.execute(sa.select(objects).where(objects.c.number == job.number)).one()
+        extracted = job.features if job.fresh else json.loads(row.extracted) | job.features
+        version = job.manifest.version
+        stage, _ = wants.next_step(job.manifest, version, row.wanted, extracted)
+        changes = {"version": version, "extracted": wants.canonical(extracted), "stage": stage}
+        if job.fresh:
+            changes["metadata"] = reply.metadata
+            _clear(db, job.number)
+            first = job.number << SEGMENT_BITS
+            spans = enumerate(reply.segments, first)
+            db.execute(segments.insert(), [{"key": k, "start": s, "end": e} for k, (s, e) in spans])
+            db.execute(
+                facts.insert(), filters.facts_of(job.number, {**reply.metadata, "size": row.size})
+            )
+        _set(db, job.number, **changes, **RELEASED)
+        held |= {(job.media_type, *feature) for feature in job.features.items()}
+    upsert(db, holdings, [dict(zip(holdings.c.keys(), row, strict=True)) for row in sorted(held)])
+
+
+def replan(db: sa.Connection, manifests: Mapping[str, Manifest]) -> None:
+    """Sets each object's stage from what it has and what is wanted, and resumes postponed work."""
+    db.execute(objects.update().where(objects.c.postponed.is_not(None)).values(postponed=None))
+    columns = [
+        objects.c[name] for name in ("media_type", "version", "wanted", "extracted", "stage")
+    ]
+    groups = sa.select(*columns).where(objects.c.media_type.in_(manifests)).distinct()
+    for group in db.execute(groups).all():
+        manifest, extracted = manifests[group.media_type], json.loads(group.extracted)
+        stage, _ = wants.next_step(manifest, group.version, group.wanted, extracted)
+        if stage != group.stage:
+            members = [column == value for column, value in zip(columns, group, strict=True)]
+            db.execute(objects.update().where(*members).values(stage=stage))
+
+
+def reconsider(db: sa.Connection, media_type: str) -> None:
+    """A new or changed service may read what could not be read before."""
+    failed = (objects.c.media_type == media_type) & objects.c.failure.is_not(None)
+    db.execute(objects.update().where(failed).values(failure=None))
+    db.execute(files.update().where(files.c.state == FileState.IGNORED).values(state=FileState.NEW))
+
+
+def condemn(db: sa.Connection, numbers: Sequence[int] | None = None) -> list[tuple[int, str]]:
+    """Objects that no file holds, with their media types. They are now beyond recall.
+
+    Unless they are named, none is while a new file may yet turn out to hold one of them.
+    """
+    orphaned = ~HAS_FILE & (objects.c.leased_until < time.time())
+    if numbers is not None:
+        orphaned &= objects.c.number.in_(numbers)
+    elif db.scalar(sa.select(sa.exists().where(files.c.state == FileState.NEW))):
+        orphaned &= objects.c.id.is_(None)
+    doomed = objects.update().where(orphaned).values(id=None, version=0)
+    return list(db.execute(doomed.returning(objects.c.number, objects.c.media_type)).tuples())
+
+
+def erase(db: sa.Connection, numbers: Sequence[int]) -> None:
+    for number in numbers:
+        _clear(db, number)
+        db.execute(objects.delete().where(objects.c.number == number))
+
+
+def shed_holdings(db: sa.Connection) -> dict[str, list[tuple[str, str]]]:
+    """For each media type with holdings that no object has any more, those that remain."""
+    groups = db.execute(sa.select(objects.c.media_type, objects.c.extracted).distinct())
+    used = {(kind, *feature) for kind, text in groups for feature in json.loads(text).items()}
+    unused = set(db.execute(sa.select(holdings)).tuples()) - used
+    for holding in unused:
+        db.execute(holdings.delete().where(sa.tuple_(*holdings.c) == holding))
+    return {
+        media_type: [(name, version) for kind, name, version in used if kind == media_type]
+        for media_type, *_ in unused
+    }
+
+
+def _set(db: sa.Connection, number: int, **values: Any) -> None:
+    db.execute(objects.update().where(objects.c.number == number), values)
+
+
+def _clear(db: sa.Connection, number: int) -> None:
+    keys = segments.c.key.between(number << SEGMENT_BITS, ((number + 1) << SEGMENT_BITS) - 1)
+    db.execute(segments.delete().where(keys))
+    db.execute(facts.delete().where(facts.c.object == number))

@@ -1,0 +1,176 @@
+"""Sources and files: what scans found, and which object each file holds."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from suchlike.library import shown
+from suchlike_gateway.catalogue import wants
+from suchlike_gateway.catalogue.schema import FileState, Stage, files, objects, sources
+from suchlike_gateway.catalogue.sql import in_chunks, under, upsert
+
+UPLOAD_PREFIX = b"upload:"
+
+
+class Known(NamedTuple):
+    stamp: str
+    companions: bytes
+    state: int
+
+
+class File(NamedTuple):
+    path: bytes
+    name: str
+    blob: str | None
+    stamp: str
+    companions: bytes
+
+
+FILE = sa.select(*(files.c[name] for name in File._fields))
+
+
+class Sighting(NamedTuple):
+    path: bytes
+    size: int
+    stamp: str
+    companions: bytes
+
+
+@dataclass
+class Scan:
+    """How a source differs from the catalogue."""
+
+    root: bytes
+    online: bool = True
+    changed: list[Sighting] = field(default_factory=list)
+    gone: list[bytes] = field(default_factory=list)
+    unreadable: dict[bytes, str] = field(default_factory=dict)
+
+
+@dataclass
+class Survey:
+    """What a new or changed file turned out to be. Without an id it holds no object."""
+
+    file: File
+    sighting: Sighting
+    id: str | None = None
+    media_type: str = ""
+    failure: str | None = None
+
+
+def source_paths(db: sa.Connection) -> list[bytes]:
+    return list(db.scalars(sa.select(sources.c.path)))
+
+
+def root_of(db: sa.Connection, path: bytes) -> bytes:
+    """The widest source folder that holds a file, or else the file's own folder."""
+    parents = [parent := os.path.dirname(path)]
+    while parent != (parent := os.path.dirname(parent)):
+        parents.append(parent)
+    roots = db.scalars(sa.select(sources.c.path).where(sources.c.path.in_(parents)))
+    return min(roots, key=len, default=parents[0])
+
+
+def known_under(db: sa.Connection, root: bytes) -> dict[bytes, Known]:
+    columns = (files.c.path, files.c.stamp, files.c.companions, files.c.state)
+    rows = db.execute(sa.select(*columns).where(under(files.c.path, root)))
+    return {path: Known(*known) for path, *known in rows}
+
+
+def record_scans(db: sa.Connection, scans: Sequence[Scan], asked: str, only_that: bool) -> None:
+    """All at once, so that a file which moved between sources is never seen as gone."""
+    for scan in scans:
+        before = db.scalar(sa.select(sources.c.wanted).where(sources.c.path == scan.root)) or ""
+        remembered = wants.union(before, asked)
+        upsert(db, sources, [{"path": scan.root, "wanted": remembered, "online": scan.online}])
+        for paths in in_chunks(scan.gone):
+            db.execute(files.delete().where(files.c.path.in_(paths)))
+        wanted = asked if only_that else remembered
+        rows = [_file_row(sighting, FileState.NEW, wanted) for sighting in scan.changed]
+        rows += [
+            _file_row(Sighting(path, 0, "", b""), FileState.SEEN, wanted) | {"failure": reason}
+            for path, reason in scan.unreadable.items()
+        ]
+        upsert(db, files, rows)
+        inside = under(files.c.path, scan.root)
+        _widen(db, files, inside, wanted)
+        _widen(db, objects, objects.c.number.in_(sa.select(files.c.object).where(inside)), wanted)
+
+
+def _file_row(sighting: Sighting, state: FileState, wanted: str) -> dict[str, object]:
+    name = shown(os.path.basename(sighting.path))
+    return sighting._asdict() | {"name": name, "state": state, "wanted": wanted, "failure": None}
+
+
+def _widen(db: sa.Connection, table: sa.Table, which: sa.ColumnElement[bool], wanted: str) -> None:
+    for before in db.scalars(sa.select(table.c.wanted).where(which).distinct()).all():
+        if (after := wants.union(before, wanted)) != before:
+            db.execute(table.update().where(which, table.c.wanted == before).values(wanted=after))
+
+
+def unsurveyed(db: sa.Connection, after: bytes, limit: int) -> list[tuple[File, bytes]]:
+    """New files in order of path, each with its root."""
+    new = FILE.where(files.c.state == FileState.NEW, files.c.path > after)
+    found = [File(*row) for row in db.execute(new.order_by(files.c.path).limit(limit))]
+    folders = {os.path.dirname(file.path): file.path for file in found}
+    roots = {folder: root_of(db, path) for folder, path in folders.items()}
+    return [(file, roots[os.path.dirname(file.path)]) for file in found]
+
+
+def record_surveys(db: sa.Connection, surveys: Sequence[Survey]) -> None:
+    for survey in surveys:
+        # A scan may have seen the file change or go in the meantime.
+        this = (files.c.path == survey.file.path) & (files.c.stamp == survey.file.stamp)
+        wanted = db.scalar(sa.select(files.c.wanted).where(this, files.c.state == FileState.NEW))
+        if wanted is None:
+            continue
+        size = survey.sighting.size
+        number = _adopt(db, survey.id, survey.media_type, size, wanted) if survey.id else None
+        state = FileState.SEEN if survey.id or survey.failure else FileState.IGNORED
+        row = _file_row(survey.sighting, state, wanted)
+        db.execute(files.update().where(this), row | {"object": number, "failure": survey.failure})
+
+
+def record_upload(
+    db: sa.Connection, id: str, media_type: str, name: str, blob: str, size: int
+) -> None:
+    wanted = wants.wanting()
+    sighting = Sighting(UPLOAD_PREFIX + f"{id}/{name}".encode(), size, "", b"")
+    number = _adopt(db, id, media_type, size, wanted)
+    upsert(
+        db, files, [_file_row(sighting, FileState.SEEN, wanted) | {"blob": blob, "object": number}]
+    )
+
+
+def _adopt(db: sa.Connection, id: str, media_type: str, size: int, wanted: str) -> int:
+    """The number of the object with that content. One that failed is tried again."""
+    row = db.execute(sa.select(objects).where(objects.c.id == id)).first()
+    if row is None:
+        new = {"id": id, "media_type": media_type, "size": size, "wanted": wanted}
+        return int(db.execute(objects.insert().returning(objects.c.number), new).scalar_one())
+    widened = wants.union(row.wanted, wanted)
+    if row.failure or row.postponed or widened != row.wanted:
+        again = {"wanted": widened, "stage": Stage.READ, "failure": None, "postponed": None}
+        again |= {} if row.version else {"media_type": media_type}
+        db.execute(objects.update().where(objects.c.number == row.number), again)
+    return int(row.number)
+
+
+def mark_changed(db: sa.Connection, path: bytes) -> None:
+    seen = (files.c.path == path) & (files.c.state == FileState.SEEN)
+    db.execute(files.update().where(seen).values(state=FileState.NEW))
+
+
+def files_of(db: sa.Connection, number: int) -> list[tuple[File, bytes]]:
+    """An object's files, each with its root."""
+    rows = db.execute(FILE.where(files.c.object == number).order_by(files.c.path)).all()
+    return [(File(*row), root_of(db, row.path)) for row in rows]
+
+
+def forget(db: sa.Connection, number: int) -> None:
+    theirs = files.c.object == number
+    db.execute(files.delete().where(theirs, files.c.blob.is_not(None)))
+    db.execute(files.update().where(theirs).values(object=None, state=FileState.FORGOTTEN))

@@ -1,0 +1,38 @@
+"""Statements that SQLAlchemy leaves to the dialect, and the limits that dialects set."""
+
+import importlib
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+
+T = TypeVar("T")
+
+VALUES_PER_STATEMENT = 10_000
+
+
+def upsert(db: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    """Inserts rows. Where the key exists, sets the columns given."""
+    if not rows:
+        return
+    insert = importlib.import_module(f"sqlalchemy.dialects.{db.engine.name}").insert(table)
+    changes = {name: insert.excluded[name] for name in rows[0]}
+    db.execute(insert.on_conflict_do_update(list(table.primary_key), set_=changes), rows)
+
+
+def in_chunks(values: Iterable[T]) -> Iterator[list[T]]:
+    listed = list(values)
+    for start in range(0, len(listed), VALUES_PER_STATEMENT):
+        yield listed[start : start + VALUES_PER_STATEMENT]
+
+
+def folder_prefix(root: bytes) -> bytes:
+    return os.path.join(root, b"")
+
+
+def under(column: sa.Column[bytes], root: bytes) -> sa.ColumnElement[bool]:
+    """The path itself, and all below it."""
+    prefix = folder_prefix(root)
+    beyond = prefix[:-1] + bytes([prefix[-1] + 1])
+    return (column == root) | ((column >= prefix) & (column < beyond))

@@ -1,0 +1,189 @@
+"""What users see of the catalogue: visible objects, and the state of ingest."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from suchlike import api
+from suchlike.errors import NotFound
+from suchlike.library import shown
+from suchlike.messages import Versions
+from suchlike.vectors import SEGMENT_BITS
+from suchlike_gateway.catalogue import filters
+from suchlike_gateway.catalogue.jobs import HAS_FILE, WORKABLE
+from suchlike_gateway.catalogue.schema import (
+    FileState,
+    Stage,
+    files,
+    objects,
+    segments,
+    sources,
+)
+from suchlike_gateway.catalogue.sql import in_chunks
+
+VISIBLE = (objects.c.version > 0) & HAS_FILE
+MAX_FAILURES_LISTED = 10_000
+
+
+@dataclass
+class Entry:
+    number: int
+    id: str
+    media_type: str
+    name: str
+    paths: list[str]
+
+    @property
+    def thumbnail(self) -> str:
+        return f"/v1/objects/{self.id}/thumbnail"
+
+    @property
+    def fields(self) -> tuple[str, str, list[str], str, str]:
+        """Those of `api.Object`."""
+        return self.id, self.name, self.paths, self.media_type, self.thumbnail
+
+
+def entries(db: sa.Connection, numbers: Iterable[int]) -> dict[int, Entry]:
+    """Those of the objects that are visible."""
+    found: dict[int, Entry] = {}
+    columns = (objects.c.number, objects.c.id, objects.c.media_type, files.c.name, files.c.path)
+    joined = sa.select(*columns).join_from(objects, files).where(objects.c.version > 0)
+    for chunk in in_chunks(numbers):
+        rows = db.execute(joined.where(objects.c.number.in_(chunk))).all()
+        for number, id, media_type, name, path in sorted(rows, key=lambda row: row[-1]):
+            found.setdefault(number, Entry(number, id, media_type, name, [])).paths.append(
+                shown(path)
+            )
+    return found
+
+
+def number_of(db: sa.Connection, id: str) -> int:
+    """Of any object that a file holds, even one that failed or is still pending."""
+    known = sa.select(objects.c.number).where(objects.c.id == id, HAS_FILE)
+    number = db.scalar(known) if api.ID.fullmatch(id) else None
+    if number is None:
+        raise NotFound(f"The library has no object with the id {id[:80]}.")
+    return int(number)
+
+
+def entry(db: sa.Connection, id: str) -> Entry:
+    number = number_of(db, id)
+    if found := entries(db, [number]).get(number):
+        return found
+    failure = db.scalar(sa.select(objects.c.failure).where(objects.c.number == number))
+    raise NotFound(f"It could not be indexed: {failure}" if failure else "It is not indexed yet.")
+
+
+def id_at(db: sa.Connection, spellings: Sequence[bytes]) -> str:
+    for path in spellings:
+        if id := db.scalar(sa.select(objects.c.id).join(files).where(files.c.path == path)):
+            return str(id)
+    raise NotFound(f"{shown(spellings[0])} is not in the library.")
+
+
+def spans(db: sa.Connection, keys: Iterable[int]) -> dict[int, tuple[float, float]]:
+    return {
+        key: (start, end)
+        for chunk in in_chunks(keys)
+        for key, start, end in db.execute(sa.select(segments).where(segments.c.key.in_(chunk)))
+    }
+
+
+def details(db: sa.Connection, id: str) -> tuple[Entry, api.Metadata, list[api.Segment], Versions]:
+    found = entry(db, id)
+    row = db.execute(sa.select(objects).where(objects.c.number == found.number)).one()
+    first = found.number << SEGMENT_BITS
+    theirs = segments.c.key.between(first, first + (1 << SEGMENT_BITS) - 1)
+    rows = db.execute(sa.select(segments).where(theirs).order_by(segments.c.key))
+    listed = [api.Segment(f"{id}-{key - first}", start, end) for key, start, end in rows]
+    return found, {**row.metadata, "size": row.size}, listed, json.loads(row.extracted)
+
+
+def page(
+    db: sa.Connection,
+    after: int,
+    limit: int,
+    media_types: Collection[str],
+    where: Sequence[api.Condition],
+) -> api.ObjectPage:
+    wanted = [objects.c.media_type.in_(media_types)] if media_types else []
+    rows = db.execute(
+        sa.select(objects.c.number, objects.c.metadata, objects.c.size)
+        .where(objects.c.number > after, VISIBLE, *wanted, *map(filters.clause, where))
+        .order_by(objects.c.number)
+        .limit(limit + 1)
+    ).all()
+    found = entries(db, [row.number for row in rows])
+    listed = [
+        api.ListedObject(*found[number].fields, {**metadata, "size": size})
+        for number, metadata, size in rows[:limit]
+        if number in found
+    ]
+    return api.ObjectPage(listed, str(rows[limit - 1].number) if len(rows) > limit else None)
+
+
+def sample(db: sa.Connection, media_type: str, count: int) -> list[int]:
+    """Ids are hashes, so their order is random and always the same."""
+    visible = sa.select(objects.c.number).where(objects.c.media_type == media_type, VISIBLE)
+    return list(db.scalars(visible.order_by(objects.c.id).limit(count)))
+
+
+def present_media_types(db: sa.Connection, among: Iterable[str]) -> list[str]:
+    def present(media_type: str) -> bool:
+        one = sa.select(objects.c.number).where(objects.c.media_type == media_type, VISIBLE)
+        return db.scalar(one.limit(1)) is not None
+
+    return list(filter(present, among))
+
+
+def status(db: sa.Connection, media_types: Sequence[str]) -> api.Status:
+    count, size = sa.func.count(), sa.func.coalesce(sa.func.sum(objects.c.size), 0)
+    visible = sa.select(objects.c.media_type, count).where(VISIBLE).group_by(objects.c.media_type)
+    staged = objects.c.stage.in_([Stage.READ, Stage.RECOGNISE])
+    work: dict[int, tuple[int, int]] = defaultdict(lambda: (0, 0))
+    for stage, objects_left, bytes_left in db.execute(
+        sa.select(objects.c.stage, count, size)
+        .where(staged, WORKABLE, objects.c.media_type.in_(media_types))
+        .group_by(objects.c.stage)
+    ):
+        work[stage] = objects_left, int(bytes_left)
+    new_files, new_bytes = db.execute(
+        sa.select(count, sa.func.sum(files.c.size)).where(files.c.state == FileState.NEW)
+    ).one()
+    progress = api.Progress(
+        files_to_read=new_files + work[Stage.READ][0],
+        bytes_to_read=int(new_bytes or 0) + work[Stage.READ][1],
+        objects_to_recognise=work[Stage.RECOGNISE][0],
+    )
+    postponed = (
+        sa.select(objects.c.postponed, count)
+        .where(staged, objects.c.postponed.is_not(None), HAS_FILE)
+        .group_by(objects.c.postponed)
+    )
+    offline = db.scalars(sa.select(sources.c.path).where(~sources.c.online))
+    return api.Status(
+        objects=dict.fromkeys(media_types, 0) | dict(db.execute(visible).tuples().all()),
+        pending=progress.files_to_read + progress.objects_to_recognise,
+        progress=progress,
+        failed=_failures(db),
+        postponed=[api.Postponed(*row) for row in db.execute(postponed)],
+        offline=sorted(map(shown, offline)),
+        services={},
+    )
+
+
+def _failures(db: sa.Connection) -> list[api.Failure]:
+    of_files = sa.select(files.c.path, files.c.failure).where(files.c.failure.is_not(None))
+    of_objects = (
+        sa.select(files.c.path, objects.c.failure)
+        .join_from(objects, files)
+        .where(objects.c.stage.in_([Stage.READ, Stage.RECOGNISE]), objects.c.failure.is_not(None))
+        .where(files.c.state == FileState.SEEN)
+    )
+    rows = db.execute(
+        sa.union_all(of_files, of_objects).order_by("path").limit(MAX_FAILURES_LISTED)
+    )
+    return [api.Failure(shown(path), reason) for path, reason in rows]

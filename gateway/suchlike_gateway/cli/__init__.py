@@ -1,0 +1,38 @@
+"""The `suchlike` command. Its modules import little until they run, so that help is quick."""
+
+import importlib
+
+import click
+
+COMMANDS = {
+    "demo": "demo:command",
+    "serve": "serve:command",
+    "index": "index:command",
+    "search": "search:command",
+    "show": "show:command",
+    "status": "status:command",
+    "categories": "categories:command",
+    "train": "index:train",
+    "eval": "evaluate:command",
+    "gateway": "serve:gateway",
+    "service": "service:command",
+}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module, attribute = COMMANDS[cmd_name].split(":")
+        command: click.Command = getattr(importlib.import_module(f"{__name__}.{module}"), attribute)
+        return command
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="suchlike")
+@click.option("--library", type=click.Path(file_okay=False), help="Where the index is kept.")
+def main(library: str | None) -> None:
+    """Search inside images, audio, video and 3D models."""

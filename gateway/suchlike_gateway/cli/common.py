@@ -1,0 +1,115 @@
+"""What the commands share: options, running, exit statuses and safe output."""
+
+import sys
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from suchlike.library import Library
+    from suchlike.settings import Settings
+
+T = TypeVar("T")
+
+FAILED, PARTLY_DONE, INTERRUPTED = 1, 3, 130
+RECONNECTIONS = 5
+
+library_option = click.option(
+    "--library", type=click.Path(file_okay=False), help="Where the index is kept."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the API's reply.")
+
+
+def load_settings(library: str | None) -> "Settings":
+    import logging
+
+    from suchlike.errors import SuchlikeError
+    from suchlike.settings import Settings
+
+    library = library or click.get_current_context().find_root().params.get("library")
+    try:
+        settings = Settings.load(library=library)
+    except SuchlikeError as error:
+        raise click.UsageError(str(error)) from None
+    logging.basicConfig(level=settings.log_level.upper(), format="%(levelname)s: %(message)s")
+    return settings
+
+
+def run(work: Awaitable[T], stopping_is_normal: bool = False) -> T:
+    """Runs to the end, or until Ctrl-C or SIGTERM. An error becomes a message and a status."""
+    import asyncio
+    import signal
+
+    from suchlike.errors import SuchlikeError
+
+    async def stoppable() -> T:
+        if (task := asyncio.current_task()) and sys.platform != "win32":
+            for stop in (signal.SIGINT, signal.SIGTERM):
+                asyncio.get_running_loop().add_signal_handler(stop, task.cancel)
+        return await work
+
+    try:
+        return asyncio.run(stoppable())
+    except (KeyboardInterrupt, asyncio.CancelledError):
+        sys.exit(0 if stopping_is_normal else INTERRUPTED)
+    except (SuchlikeError, OSError) as error:
+        raise click.ClickException(printable(str(error))) from None
+
+
+def with_library(settings: "Settings", work: Callable[["Library"], Awaitable[T]]) -> T:
+    """Runs `work` on the library. If the command that it forwards to ends, it takes over."""
+    from suchlike.errors import Disconnected
+    from suchlike_gateway.access import connect
+
+    async def attempt(reconnections: int) -> T:
+        try:
+            async with connect(settings) as library:
+                return await work(library)
+        except Disconnected:
+            if not reconnections:
+                raise
+        return await attempt(reconnections - 1)
+
+    return run(attempt(0 if settings.url else RECONNECTIONS))
+
+
+def print_json(reply: object) -> None:
+    import msgspec
+
+    click.echo(msgspec.json.encode(reply))
+
+
+def note(text: str) -> None:
+    click.echo(printable(text), err=True)
+
+
+def printable(text: str) -> str:
+    """File names and tags can hold line breaks and terminal escapes."""
+    kept = " \u200d\u00a0\u3000"
+    return "".join(c if c.isprintable() or c in kept else ascii(c)[1:-1] for c in text)
+
+
+def print_table(headings: list[str], rows: list[list[Any]]) -> None:
+    """A heading that starts with ">" aligns right. Piped output is never wrapped."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=None, pad_edge=False, show_header=any(headings))
+    for heading in headings:
+        right = heading.startswith(">")
+        table.add_column(heading.lstrip(">"), justify="right" if right else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(str(cell))) for cell in row))
+    Console(width=None if sys.stdout.isatty() else 10_000).print(table)
+
+
+def clock(seconds: float) -> str:
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    hours, minutes = divmod(minutes, 60)
+    return (f"{hours}:{minutes:02}" if hours else str(minutes)) + f":{tenths / 10:04.1f}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,77 @@
+"""`suchlike index` and `suchlike train`, which both wait for the work that they cause."""
+
+import os
+import sys
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from suchlike_gateway.cli import common
+from suchlike_gateway.cli.status import print_status
+
+if TYPE_CHECKING:
+    from suchlike import api
+    from suchlike.library import Library
+
+FAILURES_SHOWN = 10
+
+
+@click.command("index")
+@click.argument("paths", nargs=-1, required=True, type=click.Path())
+@click.option(
+    "--profile",
+    type=click.Choice(["standard", "full"]),
+    default="standard",
+    help="full adds the categories that no default search uses.",
+)
+@click.option("--category", multiple=True, metavar="NAME", help="Extract only this.")
+@common.json_option
+@common.library_option
+def command(
+    paths: tuple[str, ...],
+    profile: Any,
+    category: tuple[str, ...],
+    as_json: bool,
+    library: str | None,
+) -> None:
+    """Add or rescan files and folders, and wait until they are searchable."""
+    from suchlike.library import shown
+    from suchlike_gateway.ingest.spelling import canonical
+
+    status = _work_through(
+        lambda opened: opened.index(*paths, profile=profile, categories=category), as_json, library
+    )
+    roots = [shown(canonical(os.fsencode(path))) for path in paths]
+    inside = tuple(os.path.join(root, "") for root in roots)
+    left = [*(failure.path for failure in status.failed), *status.offline]
+    if any(path in roots or path.startswith(inside) for path in left):
+        sys.exit(common.PARTLY_DONE)
+
+
+@click.command("train")
+@click.argument("category")
+@common.json_option
+@common.library_option
+def train(category: str, as_json: bool, library: str | None) -> None:
+    """Fit a category's codebooks to this library."""
+    _work_through(lambda opened: opened.train(category), as_json, library)
+
+
+def _work_through(
+    start: Callable[["Library"], Awaitable[None]], as_json: bool, library: str | None
+) -> "api.Status":
+    from suchlike_gateway.cli.progress import follow
+
+    async def work(opened: "Library") -> "api.Status":
+        await start(opened)
+        return await follow(opened)
+
+    status = common.with_library(common.load_settings(library), work)
+    if as_json:
+        common.print_json(status)
+    else:
+        print_status(status, FAILURES_SHOWN)
+    if status.pending:
+        raise click.ClickException(common.printable(f"Indexing cannot go on. {status.stalled}"))
+    return status

@@ -1,0 +1,80 @@
+"""`suchlike search`."""
+
+import os
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import click
+
+from suchlike_gateway.cli import common
+
+if TYPE_CHECKING:
+    from suchlike import api
+
+FILE = click.Path(exists=True, dir_okay=False)
+
+
+@click.command("search")
+@click.argument("file", type=FILE, required=False)
+@click.option("--text", help="Words that describe what you look for.")
+@click.option("--sketch", type=FILE, help="A drawing, in lines or in colour.")
+@click.option("--hum", type=FILE, help="A hummed, sung or whistled tune.")
+@click.option("--like", multiple=True, metavar="ID|PATH", help="More like this indexed one.")
+@click.option("--unlike", multiple=True, metavar="ID|PATH", help="Less like this indexed one.")
+@click.option("--query", type=click.File("rb"), help="A whole query, as the API takes it.")
+@click.option("--category", multiple=True, metavar="NAME[=WEIGHT]", help="Compare by this only.")
+@click.option("--type", "media_types", multiple=True, help="image, audio, video or model3d.")
+@click.option("--where", multiple=True, metavar="FILTER", help="Such as 'duration>60'.")
+@click.option("--limit", type=click.IntRange(1, 2000), help="How many results.  [10; 50 as JSON]")
+@common.json_option
+@common.library_option
+def command(
+    file: str | None,
+    query: BinaryIO | None,
+    category: tuple[str, ...],
+    limit: int | None,
+    as_json: bool,
+    library: str | None,
+    **options: Any,
+) -> None:
+    """Find files by a picture, a sound, a clip, a mesh or words."""
+    import msgspec
+
+    from suchlike import api
+    from suchlike.errors import BadRequest
+
+    if file and query:
+        raise click.UsageError("Give FILE or --query, not both.")
+    if not (file or query or any(options[name] for name in ("text", "sketch", "hum", "like"))):
+        raise click.UsageError("Give a FILE, --text, --sketch, --hum or --like to search with.")
+    try:
+        whole = (
+            msgspec.json.decode(query.read().decode("utf-8-sig"), type=api.Query) if query else None
+        )
+        options["categories"] = api.parse_categories(category)
+        options["where"] = [api.Condition.parse(text) for text in options["where"]]
+    except (BadRequest, ValueError, msgspec.DecodeError) as error:
+        raise click.UsageError(str(error)) from None
+    options["limit"] = limit or (None if as_json or whole else 10)
+    settings = common.load_settings(library)
+    reply = common.with_library(settings, lambda opened: opened.search(whole or file, **options))
+    if as_json:
+        common.print_json(reply)
+    elif reply.results:
+        headings = ["Name", ">Score", "Match", "Moment", "Type", "Folder"]
+        common.print_table(headings, [_row(hit) for hit in reply.results])
+    else:
+        common.note("Nothing matches.")
+    if reply.missing:
+        common.note(f"The results are partial: no answer for {', '.join(reply.missing)}.")
+
+
+def _row(hit: "api.Hit") -> list[str]:
+    best = hit.segments[0]
+    moment = common.clock(best.at) if best.end else ""
+    if hit.media_type == "video":
+        moment += f" (shot {common.clock(best.start)} to {common.clock(best.end)})"
+    folder = os.path.dirname(hit.paths[0]) if os.path.isabs(hit.paths[0]) else "uploaded"
+    if len(hit.paths) > 1:
+        folder += f" and {len(hit.paths) - 1} more"
+    match = "same" if hit.verified else "similar"
+    return [hit.name, f"{hit.score:.2f}", match, moment, hit.media_type, folder]

@@ -1,0 +1,68 @@
+"""`suchlike serve` and `suchlike gateway`."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from suchlike_gateway.cli import common
+
+if TYPE_CHECKING:
+    from suchlike.library import Library
+    from suchlike.settings import Settings
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def address_options(command: F) -> F:
+    host = click.option("--host", default="127.0.0.1", help="Off loopback, set SUCHLIKE_TOKEN.")
+    port = click.option("--port", type=click.IntRange(0, 65535), default=4567, show_default=True)
+    return host(port(command))
+
+
+@click.command("serve")
+@click.argument("folders", nargs=-1, type=click.Path(path_type=Path))
+@address_options
+@common.library_option
+def command(folders: tuple[Path, ...], host: str, port: int, library: str | None) -> None:
+    """Serve the API, and keep folders indexed."""
+    common.run(serve(common.load_settings(library), folders, host, port), stopping_is_normal=True)
+
+
+@click.command("gateway")
+@address_options
+@common.library_option
+def gateway(host: str, port: int, library: str | None) -> None:
+    """Run the gateway of a distributed deployment."""
+    common.run(serve(common.load_settings(library), (), host, port), stopping_is_normal=True)
+
+
+async def serve(settings: "Settings", folders: Sequence[Path], host: str, port: int) -> None:
+    import asyncio
+
+    from suchlike.serving import require_token_off_loopback
+    from suchlike_gateway import access
+    from suchlike_gateway.ingest.watch import keep_indexed
+
+    require_token_off_loopback(host, settings.token)
+    if (address := access.read_address(settings)) and not address.public:
+        common.note("Waiting for another command to finish with the library.")
+    async with access.own(settings) as opened:
+        # Before the first request, so that `pending` already counts the folders.
+        await (opened.index(*folders) if folders else opened.resume())
+        async with access.published(opened, host, port, public=True) as url:
+            common.note(f"Serving {settings.library} at {url}. Ctrl-C stops it.")
+            if folders:
+                await asyncio.gather(
+                    _report(opened), keep_indexed(opened, folders, settings.library)
+                )
+            await asyncio.Future()
+
+
+async def _report(library: "Library") -> None:
+    from suchlike_gateway.cli.index import FAILURES_SHOWN
+    from suchlike_gateway.cli.progress import follow
+    from suchlike_gateway.cli.status import print_status
+
+    print_status(await follow(library), FAILURES_SHOWN)

@@ -1,0 +1,156 @@
+"""A library that is open in this process."""
+
+import asyncio
+import math
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from suchlike import api, messages
+from suchlike.blobs import Blobs
+from suchlike.errors import BadRequest, NotFound, Outdated, Unavailable
+from suchlike.library import Library, PathLike
+from suchlike.previews import Previews
+from suchlike.service import Excerpt
+from suchlike.settings import Settings
+from suchlike.transports import open_transport, service_names
+from suchlike.vectors import SEGMENT_BITS
+from suchlike_gateway.catalogue import Catalogue, jobs, paths, views
+from suchlike_gateway.ingest.originals import original
+from suchlike_gateway.ingest.pipeline import Pipeline
+from suchlike_gateway.ingest.spelling import canonical
+from suchlike_gateway.registry import Registry
+from suchlike_gateway.search import planning
+from suchlike_gateway.search.execution import Execution
+
+TRAINING_OBJECTS = 1000
+MAX_EXCERPT_SECONDS = 120
+
+
+class Gateway(Library):
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.catalogue, self.blobs = Catalogue(settings), Blobs(settings)
+        self.transport = open_transport(settings)
+        self.registry = Registry(self.catalogue, self.transport, service_names(settings))
+        self._parts = settings, self.catalogue, self.blobs, self.transport, self.registry
+        self.pipeline = Pipeline(*self._parts)
+
+    async def resume(self) -> None:
+        """Takes up the work that an earlier run left, and backfills what has changed since."""
+        await self.registry.refresh()
+        await self.catalogue.write(jobs.replan, (await self.registry.offer()).manifests)
+        self.pipeline.wake()
+
+    async def close(self) -> None:
+        await self.pipeline.close()
+        await self.registry.close()
+        await self.transport.close()
+        self.catalogue.close()
+
+    async def run(self, query: api.Query) -> api.SearchReply:
+        try:
+            return await Execution(*self._parts, await self.registry.offer(), query).run()
+        except Outdated:
+            await self.registry.refresh()
+            return await Execution(*self._parts, await self.registry.offer(), query).run()
+
+    async def object_by_id(self, id: str) -> api.ObjectDetails:
+        entry, metadata, segments, extracted = await self.catalogue.read(
+            views.details, id.partition("-")[0] if api.ID.fullmatch(id) else id
+        )
+        manifest = (await self.registry.offer()).manifests.get(entry.media_type)
+        categories = manifest.categories if manifest else {}
+        has = [name for name, one in categories.items() if one.features.keys() <= extracted.keys()]
+        return api.ObjectDetails(*entry.fields, metadata, segments, has)
+
+    async def id_at(self, path: Path) -> str:
+        given = os.fsencode(path)
+        spellings = [given, canonical(given), os.path.realpath(given)]
+        return await self.catalogue.read(views.id_at, spellings)
+
+    async def objects(
+        self,
+        *,
+        limit: int = 100,
+        after: str | None = None,
+        media_types: Sequence[str] = (),
+        where: Sequence[str] = (),
+    ) -> api.ObjectPage:
+        if after and not (after.isascii() and after.isdigit() and len(after) < 18):
+            raise BadRequest("`after` takes the `next` of an earlier page.")
+        conditions = [api.Condition.parse(text) for text in where]
+        return await self.catalogue.read(
+            views.page, int(after or 0), limit, media_types, conditions
+        )
+
+    async def thumbnail(self, id: str, segment: int | None = None) -> bytes:
+        number = (await self.catalogue.read(views.entry, id)).number
+        start, end = -math.inf, math.inf
+        if segment is not None:
+            key = (number << SEGMENT_BITS) + segment
+            spans = await self.catalogue.read(views.spans, [key])
+            if segment >> SEGMENT_BITS or not spans:
+                raise NotFound(f"The object has no segment {segment}.")
+            start, end = spans[key]
+        return await asyncio.to_thread(lambda: Previews(self.blobs, number).best(start, end).jpeg)
+
+    async def locate(self, id: str) -> tuple[views.Entry, messages.MediaRef]:
+        """A file that still holds the object."""
+        entry = await self.catalogue.read(views.entry, id)
+        if found := original(await self.catalogue.read(paths.files_of, entry.number)):
+            return entry, found[1]
+        raise NotFound("The original is offline, or has changed since it was indexed.")
+
+    async def excerpt(self, id: str, start: float, end: float) -> Excerpt:
+        if not 0 <= start < end <= start + MAX_EXCERPT_SECONDS:
+            raise BadRequest(f"An excerpt ends after its start, within {MAX_EXCERPT_SECONDS} s.")
+        entry, media = await self.locate(id)
+        reply = await self.transport.call(entry.media_type, messages.CutExcerpt(media, start, end))
+        return Excerpt(await asyncio.to_thread(self.blobs.take, reply.blob), reply.content_type)
+
+    async def index(
+        self, *paths: PathLike, profile: api.Profile = "standard", categories: Sequence[str] = ()
+    ) -> None:
+        await self.pipeline.add([os.fsencode(path) for path in paths], profile, categories)
+
+    async def train(self, category: str) -> None:
+        await self.registry.refresh()
+        trainable = {
+            (service, name): features
+            for service, manifest in (await self.registry.offer()).manifests.items()
+            for name, one in manifest.categories.items()
+            if (features := [f for f in one.features if manifest.features[f].trainable])
+        }
+        if category not in (names := sorted({name for _, name in trainable})):
+            raise BadRequest(f"Only these categories can be trained: {', '.join(names)}.")
+        for (service, name), features in trainable.items():
+            if name == category and (examples := await self._examples(service)):
+                reply = await self.transport.call(service, messages.Train(features, examples))
+                await self.registry.adopt_training(reply.features)
+                return self.pipeline.wake()
+        raise BadRequest(f"The library has no files to train {category} on.")
+
+    async def _examples(self, media_type: str) -> dict[int, messages.MediaRef]:
+        numbers = await self.catalogue.read(views.sample, media_type, TRAINING_OBJECTS)
+        found = {n: original(await self.catalogue.read(paths.files_of, n)) for n in numbers}
+        return {number: located[1] for number, located in found.items() if located}
+
+    async def delete(self, id: str) -> None:
+        await self.pipeline.forget(await self.catalogue.read(views.number_of, id), id)
+
+    async def status(self) -> api.Status:
+        names = self.registry.names
+        status = await self.catalogue.read(views.status, names)
+        # Local services start when they are needed.
+        remote = self.settings.nats_url or self.settings.service_urls
+        down = await self.registry.refresh() if remote else {}
+        status.services = {name: "down" if name in down else "up" for name in names}
+        status.stalled = self.pipeline.stalled if status.pending else None
+        return status
+
+    async def categories(self) -> list[api.CategoryInfo]:
+        offer = await self.registry.offer()
+        if not offer.manifests:
+            raise Unavailable("No service has answered yet.")
+        return planning.catalogue_of_categories(offer, self.settings.weights)

@@ -1,0 +1,26 @@
+"""Finds a file that still holds an object."""
+
+from collections.abc import Sequence
+
+from suchlike.messages import MediaRef
+from suchlike_gateway.catalogue.paths import File
+from suchlike_gateway.ingest.scan import sight, split_companions
+
+
+def is_unchanged(file: File) -> bool | None:
+    """None if the file is out of reach."""
+    if file.blob:
+        return True
+    try:
+        return sight(file.path, split_companions(file.companions)).stamp == file.stamp
+    except OSError:
+        return None
+
+
+def original(files: Sequence[tuple[File, bytes]]) -> tuple[File, MediaRef] | None:
+    for file, root in files:
+        if file.blob:
+            return file, MediaRef(blob=file.blob, name=file.name)
+        if is_unchanged(file):
+            return file, MediaRef(file.path, root, name=file.name)
+    return None

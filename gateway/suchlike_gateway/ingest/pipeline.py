@@ -1,0 +1,176 @@
+"""Takes sources and uploads in, keeps a step running while there is work, and clears up after."""
+
+import asyncio
+import logging
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import IO
+
+from suchlike import api, messages
+from suchlike.blobs import Blobs, object_key, scratch_key
+from suchlike.errors import BadRequest, NotFound, SuchlikeError, Unreadable
+from suchlike.library import shown
+from suchlike.settings import Settings
+from suchlike.transports import Transport
+from suchlike_gateway.catalogue import Catalogue, jobs, paths, wants
+from suchlike_gateway.identify import identify
+from suchlike_gateway.ingest.scan import scan_source
+from suchlike_gateway.ingest.spelling import canonical
+from suchlike_gateway.ingest.step import RETRY_SECONDS, Step
+from suchlike_gateway.ingest.survey import content_id
+from suchlike_gateway.registry import Registry
+
+log = logging.getLogger(__name__)
+
+
+class Pipeline:
+    def __init__(
+        self,
+        settings: Settings,
+        catalogue: Catalogue,
+        blobs: Blobs,
+        transport: Transport,
+        registry: Registry,
+    ) -> None:
+        self._settings, self._catalogue, self._blobs = settings, catalogue, blobs
+        self._transport, self._registry = transport, registry
+        self._loop: asyncio.Task[None] | None = None
+        self._step: Step | None = None
+        self._woken = asyncio.Event()
+        self._scanning, self._clearing = asyncio.Lock(), asyncio.Lock()
+        self._untidy = True
+        self.stalled: str | None = None
+
+    async def add(
+        self, roots: Sequence[bytes], profile: api.Profile, categories: Sequence[str]
+    ) -> None:
+        await self._registry.refresh()
+        manifests = (await self._registry.offer()).manifests
+        offered = sorted({name for manifest in manifests.values() for name in manifest.categories})
+        if unknown := [name for name in categories if name not in offered]:
+            raise BadRequest(f"No category is named {unknown[0]}. There are: {', '.join(offered)}.")
+        sidecars = {
+            os.fsencode(suffix): tuple(map(os.fsencode, manifest.sidecar_suffixes))
+            for manifest in manifests.values()
+            for suffix in manifest.suffixes
+            if manifest.sidecar_suffixes
+        }
+        library = canonical(os.fsencode(self._settings.library))
+        async with self._scanning:
+            scans = []
+            for root in dict.fromkeys(map(canonical, roots)):
+                known = await self._catalogue.read(paths.known_under, root)
+                if not known and not os.path.exists(root):
+                    raise NotFound(f"There is no file or folder {shown(root)}.")
+                scans.append(await asyncio.to_thread(scan_source, root, known, sidecars, library))
+            wanted = wants.wanting(profile, categories)
+            await self._catalogue.write(paths.record_scans, scans, wanted, bool(categories))
+        await self._catalogue.write(jobs.replan, manifests)
+        self.wake()
+
+    async def upload(self, name: str, content: IO[bytes]) -> api.Upload:
+        name = os.path.basename(name.replace("\\", "/").replace("\0", ""))[-255:] or "upload"
+        id = await content_id([content])
+        size = content.tell()
+        content.seek(0)
+        await asyncio.to_thread(self._blobs.put, scratch := scratch_key(), content)
+        try:
+            manifests = (await self._registry.offer()).manifests
+            request = messages.Identify(messages.MediaRef(blob=scratch, name=name))
+            media_type, _ = await identify(
+                self._transport, self._registry.names, manifests, request
+            )
+            if media_type is None:
+                raise Unreadable(f"{name} is not an image, a sound, a video or a 3D model.")
+            await asyncio.to_thread(self._blobs.move, scratch, blob := f"uploads/{id}")
+        finally:
+            await asyncio.to_thread(self._blobs.delete, scratch)
+        await self._catalogue.write(paths.record_upload, id, media_type, name, blob, size)
+        self.wake()
+        return api.Upload(id, name, media_type)
+
+    async def forget(self, number: int, id: str) -> None:
+        files = await self._catalogue.read(paths.files_of, number)
+        await self._catalogue.write(paths.forget, number)
+        for file in {file.blob: file for file, _ in files if file.blob}.values():
+            await asyncio.to_thread(self._blobs.move, str(file.blob), f"trash/{id}")
+        await self.clear_up([number])
+        self.wake()
+
+    def wake(self) -> None:
+        """Starts the loop if need be, and has it look for work."""
+        self.stalled, self._untidy = None, True
+        self._woken.set()
+        if self._step:
+            self._step.notice_new_work()
+        self._loop = self._loop or asyncio.create_task(self._run())
+
+    async def advance(self) -> None:
+        """Does all the pending work that can be done now."""
+        manifests = (await self._registry.offer()).manifests
+        names, workers = self._registry.names, self._settings.worker_count
+        self._step = step = Step(self._catalogue, self._transport, names, manifests, workers)
+        try:
+            await step.run()
+        finally:
+            self._step = None
+        if step.obstacles:
+            await self._registry.refresh()
+        if not self._woken.is_set():
+            self.stalled = " ".join(sorted(set(step.obstacles.values()))) or None
+        if self._untidy or step.progressed:
+            await self.clear_up()
+
+    async def clear_up(self, numbers: Sequence[int] | None = None) -> None:
+        """Erases objects that no file holds, and collections that no object uses."""
+        async with self._clearing:
+            self._untidy = False
+            doomed = defaultdict(list)
+            for number, media_type in await self._catalogue.write(jobs.condemn, numbers):
+                doomed[media_type].append(number)
+            for service, theirs in doomed.items():
+                try:
+                    await self._transport.call(service, messages.Forget(theirs))
+                except SuchlikeError:
+                    self._untidy = True
+                    continue
+                for key in (
+                    object_key(kind, n) for n in theirs for kind in ("features", "previews")
+                ):
+                    await asyncio.to_thread(self._blobs.delete, key)
+                await self._catalogue.write(jobs.erase, theirs)
+            if numbers is None:
+                # No step is running, so no collection is being filled for the first time.
+                for service, keep in (await self._catalogue.write(jobs.shed_holdings)).items():
+                    with suppress(SuchlikeError):
+                        await self._transport.call(service, messages.Forget([], keep))
+
+    async def settle(self) -> None:
+        """Lets a short-lived command finish clearing up before it exits."""
+        while self._loop and (self._step or self._woken.is_set() or self._clearing.locked()):
+            await asyncio.sleep(0.01)
+
+    async def close(self) -> None:
+        if self._loop:
+            self._loop.cancel()
+            await asyncio.gather(self._loop, return_exceptions=True)
+
+    async def _run(self) -> None:
+        if self._catalogue.embedded:
+            # This process owns the library, so any lease is a dead one's.
+            await self._catalogue.write(jobs.release_all, None)
+        await asyncio.to_thread(self._blobs.sweep_scratch)
+        while True:
+            self._woken.clear()
+            try:
+                await self.advance()
+            except Exception as error:
+                cause = error.exceptions[0] if isinstance(error, ExceptionGroup) else error
+                log.error(
+                    "Ingest stopped: %s", cause, exc_info=not isinstance(cause, SuchlikeError)
+                )
+                self.stalled = str(cause)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._woken.wait(), RETRY_SECONDS)

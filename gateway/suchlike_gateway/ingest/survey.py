@@ -1,0 +1,106 @@
+"""Turns new files into objects: finds each one's medium and hashes its content."""
+
+import asyncio
+import mimetypes
+import os
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import IO
+
+import blake3
+import puremagic
+
+from suchlike.errors import SuchlikeError
+from suchlike.messages import Identify, Manifest, MediaRef
+from suchlike.transports import Transport
+from suchlike_gateway.catalogue import Catalogue, paths
+from suchlike_gateway.identify import claimants, identify
+from suchlike_gateway.ingest.scan import sight, split_companions
+
+FILES_PER_BATCH = 200
+SECONDS_PER_BATCH = 0.3
+CHUNK_BYTES = 4 << 20
+HEAD_BYTES = 4096
+MEDIA = ("image/", "audio/", "video/", "model/")
+
+
+async def content_id(parts: Iterable[IO[bytes]]) -> str:
+    """In chunks, so that Ctrl-C need not wait for a large file."""
+    digest = blake3.blake3()
+
+    def absorb(part: IO[bytes]) -> bool:
+        digest.update(chunk := part.read(CHUNK_BYTES))
+        return len(chunk) == CHUNK_BYTES
+
+    for part in parts:
+        while await asyncio.to_thread(absorb, part):
+            pass
+    return digest.hexdigest(16)
+
+
+class Surveyor:
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        transport: Transport,
+        services: Sequence[str],
+        manifests: Mapping[str, Manifest],
+    ) -> None:
+        self._catalogue, self._transport = catalogue, transport
+        self._services, self._manifests = services, manifests
+
+    async def run(self, recorded: Callable[[], None]) -> str | None:
+        """One pass over the new files. Returns why some had to be left, if any were."""
+        after, obstacle = b"", None
+        while batch := await self._catalogue.read(paths.unsurveyed, after, FILES_PER_BATCH):
+            surveys, started = [], time.monotonic()
+            for file, root in batch:
+                after = file.path
+                try:
+                    surveys.append(await self._survey(file, root))
+                except SuchlikeError as error:
+                    obstacle = str(error)
+                except OSError as error:
+                    # With no stamp, the next scan tries it again.
+                    unseen = paths.Sighting(file.path, 0, "", b"")
+                    failure = f"Cannot read the file: {error.strerror}."
+                    surveys.append(paths.Survey(file, unseen, failure=failure))
+                if time.monotonic() - started > SECONDS_PER_BATCH:
+                    break
+            await self._catalogue.write(paths.record_surveys, surveys)
+            recorded()
+        return obstacle
+
+    async def _survey(self, file: paths.File, root: bytes) -> paths.Survey:
+        watched = set(split_companions(file.companions))
+        sighting = sight(file.path, watched)
+        if not claimants(file.name, self._manifests) and _is_plainly_no_medium(file):
+            return paths.Survey(file, sighting)
+        request = Identify(MediaRef(file.path, root, name=file.name))
+        media_type, companions = await identify(
+            self._transport, self._services, self._manifests, request
+        )
+        if media_type is None:
+            return paths.Survey(file, sighting)
+        # Stamped before it is hashed, so that a change from here on is noticed.
+        sighting = sight(file.path, watched | set(companions))
+        id = await content_id(_opened([file.path, *filter(os.path.isfile, companions)]))
+        return paths.Survey(file, sighting, id, media_type)
+
+
+def _opened(parts: Iterable[bytes]) -> Iterable[IO[bytes]]:
+    for path in parts:
+        with open(path, "rb") as part:
+            yield part
+
+
+def _is_plainly_no_medium(file: paths.File) -> bool:
+    """A document by both name and content. Asking four decoders about each would be slow."""
+    by_name = mimetypes.types_map.get(os.path.splitext(file.name)[1].lower(), "")
+    if not by_name or by_name.startswith(MEDIA) or by_name == "application/octet-stream":
+        return False
+    with open(file.path, "rb") as content, suppress(puremagic.PureError, ValueError):
+        guesses = puremagic.magic_string(content.read(HEAD_BYTES))
+        return not any(guess.mime_type.startswith(MEDIA) for guess in guesses)
+    return True

@@ -1,0 +1,50 @@
+"""Rescans folders when something in them changes, and now and then for what watching misses."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+import watchfiles
+
+from suchlike.errors import SuchlikeError
+from suchlike.library import Library
+
+QUIET_MILLISECONDS = 1000
+"""A copy that is under way keeps raising events, and is left alone until they stop."""
+MAX_WAIT_MILLISECONDS = 60_000
+RESCAN_SECONDS = 600
+
+log = logging.getLogger(__name__)
+
+
+async def keep_indexed(library: Library, folders: Sequence[Path], own_folder: Path) -> None:
+    changed = asyncio.Event()
+
+    async def watch() -> None:
+        own = own_folder.resolve()
+        try:
+            async for _ in watchfiles.awatch(
+                *(folder.resolve() for folder in folders if folder.exists()),
+                watch_filter=lambda _, path: not Path(path).is_relative_to(own),
+                step=QUIET_MILLISECONDS,
+                debounce=MAX_WAIT_MILLISECONDS,
+                ignore_permission_denied=True,
+            ):
+                changed.set()
+        except (OSError, RuntimeError, ValueError) as error:
+            log.warning("Cannot watch for changes (%s); rescanning now and then instead.", error)
+
+    async with asyncio.TaskGroup() as group:
+        group.create_task(watch())
+        while True:
+            changed.clear()
+            try:
+                await library.index(*folders)
+            except SuchlikeError as error:
+                log.warning("%s", error)
+            waiting = asyncio.create_task(changed.wait())
+            try:
+                await asyncio.wait([waiting], timeout=RESCAN_SECONDS)
+            finally:
+                waiting.cancel()

@@ -1,0 +1,127 @@
+"""Decides which categories score a term in each medium, and who describes it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+
+from suchlike import api
+from suchlike.errors import BadRequest
+from suchlike.messages import Manifest, Versions
+from suchlike_gateway.registry import Offer
+from suchlike_gateway.search.fusion import Mix
+
+
+def answering(manifest: Manifest, kind: str) -> dict[str, dict[str, float]]:
+    """A service's categories that answer a type of term, each with its features that do."""
+    categories = {
+        name: {
+            feature: weight
+            for feature, weight in category.features.items()
+            if kind in manifest.features[feature].terms
+        }
+        for name, category in manifest.categories.items()
+    }
+    return {name: features for name, features in categories.items() if features}
+
+
+def mixes_for(
+    kind: str,
+    asked: Mapping[str, float],
+    offer: Offer,
+    media_types: Collection[str],
+    preferred: Mapping[str, float],
+) -> dict[str, Mix]:
+    """By medium, out of what the library holds. `preferred` is the `weights` setting."""
+    mixes = {}
+    for media_type in media_types:
+        manifest = offer.manifests[media_type]
+        weights, features = {}, {}
+        for name, members in answering(manifest, kind).items():
+            default = preferred.get(f"{kind}.{name}", manifest.categories[name].mix.get(kind, 0))
+            weight = asked.get(name, 0) if asked else default
+            if held := {f: share for f, share in members.items() if offer.holds(media_type, f)}:
+                weights[name], features[name] = weight, held
+        if not asked and not any(weights.values()):
+            # The library was indexed with other categories than the default ones.
+            weights = {name: preferred.get(f"{kind}.{name}", 1.0) for name in weights}
+        if weights := {name: weight for name, weight in weights.items() if weight > 0}:
+            verifiers = frozenset(f for f, info in manifest.features.items() if info.verifies_only)
+            mixes[media_type] = Mix(weights, {name: features[name] for name in weights}, verifiers)
+    return mixes
+
+
+def check_categories(asked: Mapping[str, float], kind: str, offer: Offer) -> None:
+    """Checks that each category that a term names exists and suits it."""
+    manifests = offer.manifests.values()
+    known = {name for manifest in manifests for name in manifest.categories}
+    suited = {name for manifest in manifests for name in answering(manifest, kind)}
+    for name in asked:
+        if name not in suited:
+            fault = "does not answer this term" if name in known else "does not exist"
+            choice = ", ".join(sorted(suited)) or "none"
+            raise BadRequest(f"The category {name} {fault}. Terms of type {kind} take: {choice}.")
+    if asked and not any(asked.values()):
+        raise BadRequest("Give at least one category a weight above 0.")
+
+
+def require_extracted(
+    kind: str,
+    asked: Mapping[str, float],
+    offer: Offer,
+    mixes: Mapping[str, Mix],
+    present: Collection[str],
+) -> None:
+    """Says how to get a category that the library's objects could have, but lack."""
+    possible = {name for medium in present for name in answering(offer.manifests[medium], kind)}
+    in_use = {name for mix in mixes.values() for name in mix.categories}
+    wanted = {name for name, weight in asked.items() if weight} or (set() if mixes else possible)
+    if lacking := sorted(wanted & possible - in_use):
+        options = " ".join(f"--category {name}" for name in lacking)
+        raise BadRequest(
+            f"The library has no {' or '.join(lacking)} features yet. If `suchlike status` shows "
+            f"no work pending or postponed, add them with `suchlike index FOLDER {options}`."
+        )
+
+
+def features_of(mixes: Mapping[str, Mix], offer: Offer) -> Versions:
+    return {
+        name: offer.manifests[media_type].features[name].version
+        for media_type, mix in mixes.items()
+        for features in mix.features.values()
+        for name in features
+    }
+
+
+def describers(
+    kind: str, features: Versions, offer: Offer, down: Collection[str]
+) -> dict[str, Versions]:
+    """Gives each feature to one service. The first reader always reads, to report a bad term."""
+    readers = [
+        name
+        for name, manifest in offer.manifests.items()
+        if kind in manifest.terms and name not in down
+    ]
+    shares: dict[str, Versions] = defaultdict(dict)
+    for feature, version in features.items():
+        for reader in readers:
+            if (info := offer.manifests[reader].features.get(feature)) and info.version == version:
+                shares[reader][feature] = version
+                break
+    return shares or {reader: {} for reader in readers[:1]}
+
+
+def catalogue_of_categories(offer: Offer, preferred: Mapping[str, float]) -> list[api.CategoryInfo]:
+    found: dict[str, api.CategoryInfo] = {}
+    for media_type, manifest in offer.manifests.items():
+        for name, category in manifest.categories.items():
+            blank = api.CategoryInfo(name, category.summary, category.profile, [], [], False, {})
+            info = found.setdefault(name, blank)
+            terms = {
+                kind for feature in category.features for kind in manifest.features[feature].terms
+            }
+            info.terms = sorted({*info.terms, *terms})
+            info.mix = {
+                kind: preferred.get(f"{kind}.{name}", category.mix.get(kind, 0)) for kind in terms
+            } | info.mix
+            info.media_types.append(media_type)
+            info.extracted |= any(offer.holds(media_type, feature) for feature in category.features)
+    return list(found.values())
