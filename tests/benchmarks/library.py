@@ -15,7 +15,8 @@ from pathlib import Path
 
 import numpy as np
 
-import suchlike
+from suchlike import Client
+from suchlike.api import MAX_LIMIT
 from suchlike_gateway.evaluation.metrics import Ranking
 from tests.benchmarks.data import link, made_once
 from tests.benchmarks.usage import Usage, Watched, run
@@ -68,7 +69,7 @@ class Library:
         self.indexing = None
         self.client = None
         self._servers = []
-        self._ids, self._sources = {}, {}
+        self._ids, self._sources, self._media_types = {}, {}, set()
         self._timings, self._cpu_when_warm = [], 0.0
 
     def environment(self, **settings):
@@ -102,7 +103,7 @@ class Library:
         arguments = [SUCHLIKE, command, "--port", port]
         with (
             listening(arguments, port, self.log, env=self.environment(**settings)) as server,
-            suchlike.Client(f"http://127.0.0.1:{port}") as self.client,
+            Client(f"http://127.0.0.1:{port}") as self.client,
         ):
             self._servers, self._timings = [server, *others], []
             self._list_objects()
@@ -121,7 +122,7 @@ class Library:
         started = time.perf_counter()
         reply = self.client.search(*query, **options)
         self._timings.append(reply.timings | {"total": time.perf_counter() - started})
-        if reply.missing:
+        if self._media_types.intersection(reply.missing):
             raise RuntimeError(f"No answer for {', '.join(reply.missing)}: see {self.log}")
         if len(self._timings) == 1:
             self._cpu_when_warm = self._cpu()
@@ -140,7 +141,7 @@ class Library:
         classes = defaultdict(list)
         for path, label in labels.items():
             classes[label].append(path)
-        options = {"limit": min(len(self.links), suchlike.api.MAX_LIMIT)} | options
+        options = {"limit": min(len(self.links), MAX_LIMIT)} | options
         rankings = []
         for path in labels if queries is None else queries:
             members = classes[labels[path]]
@@ -169,6 +170,7 @@ class Library:
         while True:
             page = self.client.objects(limit=500, after=after)
             for listed in page.results:
+                self._media_types.add(listed.media_type)
                 for path in (originals[Path(numbered).name] for numbered in listed.paths):
                     self._ids[path], self._sources[listed.id] = listed.id, path
             if not (after := page.next):

@@ -1,0 +1,81 @@
+"""Puts a case to the library and judges the reply."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from suchlike.api import MAX_LIMIT, Component, Hit, Query, Term
+from suchlike.errors import BadRequest, Unavailable
+from suchlike.library import Library, file_term
+from suchlike_gateway.evaluation.cases import Case, Cases
+from suchlike_gateway.evaluation.metrics import Ranking
+
+Weights = Mapping[str, float]
+"""By category. Empty stands for the mix in force."""
+
+SHOWN_HITS = 8
+
+
+@dataclass(frozen=True)
+class Answer:
+    case: Case
+    term: str
+    """The type that the query was searched as."""
+    ranking: Ranking
+    first_hits: list[Hit]
+
+    @classmethod
+    def of(cls, case: Case, term: str, hits: list[Hit]) -> Self:
+        ranking = Ranking.of([hit.id for hit in hits], case.judged())
+        return cls(case, term, ranking, hits[:SHOWN_HITS])
+
+
+class Judge:
+    def __init__(self, library: Library, cases: Cases, counts: dict[str, int], limit: int) -> None:
+        """`counts` is the library's number of objects by media type."""
+        self._library, self._among, self._counts, self._limit = library, cases.among, counts, limit
+        self._media_types = sorted({cases.objects[key].media_type for key in cases.among or ()})
+        self.unlabelled = sum(counts[name] for name in self._media_types) - len(cases.among or ())
+
+    async def answer(self, case: Case, weights: Weights) -> Answer:
+        return Answer.of(case, *await self._search(case, weights))
+
+    async def again(self, answer: Answer, weights: Weights) -> Answer:
+        return Answer.of(answer.case, answer.term, await self.hits(answer.case, weights))
+
+    async def hits(self, case: Case, weights: Weights) -> list[Hit]:
+        """For a case that has had an answer. A category may still have nothing to go on."""
+        try:
+            return (await self._search(case, weights))[1]
+        except BadRequest:
+            return []
+
+    async def _search(self, case: Case, weights: Weights) -> tuple[str, list[Hit]]:
+        term = _term(case)
+        term.categories = {name: weight for name, weight in weights.items() if weight}
+        # Results that are passed over should not use up the limit.
+        spare = self.unlabelled + bool(case.ignored)
+        limit = min(self._limit + spare, MAX_LIMIT)
+        reply = await self._library.search(
+            Query([Component([term])], media_types=self._media_types, limit=limit)
+        )
+        if silent := [name for name in reply.missing if self._counts.get(name)]:
+            raise Unavailable(f"The {' and '.join(silent)} service did not answer.")
+        hits = [
+            hit
+            for hit in reply.results
+            if hit.id != case.ignored and (self._among is None or hit.id in self._among)
+        ]
+        return reply.terms[0], hits[: self._limit]
+
+
+def _term(case: Case) -> Term:
+    if case.type == "like":
+        return Term("like", id=case.own)
+    if isinstance(case.query, Path):
+        if not os.path.isfile(case.query):
+            raise BadRequest("There is no such file. To search for words, set the type to text.")
+        return file_term(case.type, case.query)
+    return Term("text", text=case.query) if case.type == "text" else Term("class", name=case.query)
