@@ -14,7 +14,7 @@ SERVICE = Service(
     categories=CATEGORIES,
     recognises=recognises,
     decode=decode,
-    terms={"image": read_example, "sketch": read_sketch},
+    terms={"image": read_example, "sketch": read_sketch, "text": lambda term: [term.text]},
     samples=write_samples,
     revive=Picture.from_preview,
 )

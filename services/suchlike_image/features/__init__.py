@@ -11,10 +11,17 @@ from suchlike_image.features.edge_histogram import EdgeHistogram
 from suchlike_image.features.fuzzy_histogram import FuzzyHistogram
 from suchlike_image.features.median_color import MedianColor
 from suchlike_image.features.quantized import Quantized
+from suchlike_image.features.semantic import Semantic
 
 _LOCAL_COLORS = (ColorGrid(), ColorLayout(), ColorPartition())
 
 CATEGORIES = (
+    Category(
+        "semantic",
+        "What it shows",
+        {Semantic(): 1.0},
+        mix={"image": 1.0, "video": 1.0, "sketch": 1.0, "text": 1.0},
+    ),
     Category(
         "globalcolor",
         "The colours of the whole picture",
