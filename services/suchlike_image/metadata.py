@@ -2,7 +2,6 @@
 
 import math
 import re
-import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -13,11 +12,11 @@ from PIL import Image, IptcImagePlugin
 from PIL.ExifTags import GPS, IFD, Base
 
 from suchlike.api import Metadata
+from suchlike_image.features.reading.opening import DAMAGED, read_exif, read_orientation
 
 Fields = Iterator[tuple[str, object]]
 
 MAX_TEXT = 2000
-DAMAGED = (OSError, SyntaxError, ValueError, TypeError, LookupError, ArithmeticError, struct.error)
 EXIF_TEXT = {
     Base.ImageDescription: "description",
     Base.Artist: "artist",
@@ -70,20 +69,8 @@ def read_metadata(image: Image.Image) -> Metadata:
     return metadata
 
 
-def read_orientation(image: Image.Image) -> int:
-    with suppress(*DAMAGED):
-        if (orientation := _tags(image).get(Base.Orientation)) in range(1, 9):
-            return int(orientation)
-    return 1
-
-
-def _tags(image: Image.Image) -> Any:
-    # The PNG reader's own method would decode the picture before its size has been checked.
-    return Image.Image.getexif(image)
-
-
 def _exif(image: Image.Image) -> Fields:
-    tags = {**_tags(image), **_tags(image).get_ifd(IFD.Exif)}
+    tags = {**read_exif(image), **read_exif(image).get_ifd(IFD.Exif)}
     yield "date", _date(tags.get(Base.DateTimeOriginal)) or _date(tags.get(Base.DateTime))
     for tag, key in EXIF_TEXT.items():
         # Pillow reads these as Latin-1, but most programs write UTF-8.
@@ -97,7 +84,7 @@ def _exif(image: Image.Image) -> Fields:
 
 
 def _position(image: Image.Image) -> Fields:
-    tags = _tags(image).get_ifd(IFD.GPSInfo)
+    tags = read_exif(image).get_ifd(IFD.GPSInfo)
     for key, tag, side in (
         ("latitude", GPS.GPSLatitude, GPS.GPSLatitudeRef),
         ("longitude", GPS.GPSLongitude, GPS.GPSLongitudeRef),
@@ -111,7 +98,7 @@ def _iptc(image: Any) -> Fields:
     records = IptcImagePlugin.getiptcinfo(image) or {}
     for number, key in IPTC_TEXT.items():
         yield key, records.get((2, number))
-    if not _date(_tags(image).get_ifd(IFD.Exif).get(Base.DateTimeOriginal)):
+    if not _date(read_exif(image).get_ifd(IFD.Exif).get(Base.DateTimeOriginal)):
         yield "date", _date(records.get((2, IPTC_DATE)))
 
 

@@ -1,10 +1,11 @@
 """The image service."""
 
 from suchlike.service import Service
-from suchlike_image.decoding import decode, read_example, read_sketch, recognises
+from suchlike_image.decoding import decode, read_sketch, recognises
 from suchlike_image.features import CATEGORIES
 from suchlike_image.features.picture import Picture
-from suchlike_image.opening import SUFFIXES
+from suchlike_image.features.reading import read_term
+from suchlike_image.features.reading.opening import SUFFIXES
 from suchlike_image.samples import write_samples
 
 SERVICE = Service(
@@ -14,7 +15,7 @@ SERVICE = Service(
     categories=CATEGORIES,
     recognises=recognises,
     decode=decode,
-    terms={"image": read_example, "sketch": read_sketch, "text": lambda term: [term.text]},
+    terms={"image": read_term, "sketch": read_sketch, "text": lambda term: [term.text]},
     samples=write_samples,
     revive=Picture.from_preview,
 )

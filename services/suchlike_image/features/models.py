@@ -88,7 +88,7 @@ class Weights(Mapping[str, Array]):
         return tensor
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._file.keys())
+        yield from self._file.keys()
 
     def __len__(self) -> int:
         return len(self._file.keys())

@@ -44,12 +44,12 @@ def embed_pictures(pictures: Iterable[Array], merges: Sequence[int] = PHOTO_MERG
 
 
 def embed_text(text: str) -> Array | None:
-    """One row of `SIZE`. None if the model, which reads English, knows nothing in the text."""
+    """One row of `SIZE`. None for mere punctuation, which the model does not read."""
     tokenizer, words = _vocabulary()
     plain = " ".join(text.lower().translate(str.maketrans("", "", string.punctuation)).split())
-    tokens = tokenizer.encode(plain.encode(errors="ignore").decode())[: TEXT_TOKENS - 1]
-    if not any(tokenizer.id_to_piece(t).strip("▁") for t in tokens if t != tokenizer.unk_id()):
+    if not plain:
         return None
+    tokens = tokenizer.encode(plain.encode(errors="ignore"))[: TEXT_TOKENS - 1]
     # It was trained on padded text, and answers from the last place.
     tokens += [END_OF_TEXT] * (TEXT_TOKENS - len(tokens))
     return unit(_session("text.onnx").run(None, {"words": words[tokens].astype(np.float32)})[0])

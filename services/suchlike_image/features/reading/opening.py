@@ -1,14 +1,16 @@
 """Opening a picture file by its content."""
 
+import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pillow_heif
 from PIL import Image, UnidentifiedImageError
+from PIL.ExifTags import Base
 
 from suchlike.errors import TooLarge, Unreadable
-from suchlike_image.raw import embedded_preview
+from suchlike_image.features.reading.raw import embedded_preview
 
 # Pillow knows more, but hands some to other programs and guesses at others.
 FORMATS = (
@@ -23,6 +25,7 @@ SUFFIXES = (
 )
 MAX_PIXELS = 1_000_000_000
 HEADER_BYTES = 4096
+DAMAGED = (OSError, SyntaxError, ValueError, TypeError, LookupError, ArithmeticError, struct.error)
 
 pillow_heif.register_heif_opener(depth_images=False, aux_images=False, decode_threads=1)
 # Pillow refuses at twice this. Its default would refuse a large panorama.
@@ -45,6 +48,18 @@ def open_image(path: Path) -> Iterator[Image.Image]:
         raise Unreadable(reason) from None
     except Image.DecompressionBombError:
         raise TooLarge(f"The picture has over {MAX_PIXELS // 10**6} megapixels.") from None
+
+
+def read_orientation(image: Image.Image) -> int:
+    with suppress(*DAMAGED):
+        if (orientation := read_exif(image).get(Base.Orientation, 1)) in range(1, 9):
+            return int(orientation)
+    return 1
+
+
+def read_exif(image: Image.Image) -> Image.Exif:
+    # The PNG reader's own method would decode the picture before its size has been checked.
+    return Image.Image.getexif(image)
 
 
 def _note_code_points(image: Image.Image, path: Path) -> None:
