@@ -11,7 +11,7 @@ from suchlike.errors import BadRequest, Unreadable
 from suchlike.service import Preview, Source, Summary, TermInput
 from suchlike_audio.features.containers import audio_frames, open_container
 from suchlike_audio.features.sound import SILENCE, Sound, SoundBlocks, query_sound
-from suchlike_audio.tags import tags_of
+from suchlike_audio.features.tags import tags_of
 from suchlike_audio.waveform import draw_waveform
 
 SEGMENT_SECONDS = 10

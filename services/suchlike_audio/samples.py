@@ -8,7 +8,7 @@ import numpy as np
 
 from suchlike.vectors import Array
 from suchlike_audio.encoding import encode_mp3
-from suchlike_audio.synthesis import NOTE, SOFT, synthesise
+from suchlike_audio.features.synthesis import NOTE, SOFT, synthesise
 
 RATE = 22_050
 BARS = 12
