@@ -97,10 +97,10 @@ class Library:
         self.indexing = Usage(**json.loads(record.read_text()))
 
     @contextmanager
-    def served(self, *others, command="serve", **settings):
+    def served(self, *others, **settings):
         """Runs the server that searches go to. `others` are processes that work for it."""
         port = free_port()
-        arguments = [SUCHLIKE, command, "--port", port]
+        arguments = [SUCHLIKE, "serve", "--port", port]
         with (
             listening(arguments, port, self.log, env=self.environment(**settings)) as server,
             Client(f"http://127.0.0.1:{port}") as self.client,

@@ -10,7 +10,7 @@ from pathlib import Path
 from suchlike.api import Failure, Object
 from suchlike.errors import BadRequest, NotFound
 from suchlike.library import Library, shown
-from suchlike_gateway.evaluation.metrics import RELEVANT_GRADE, TOP_GRADE
+from suchlike_gateway.evaluation.metrics import RELEVANT_GRADE, TOP_GRADE, Ranking
 from suchlike_gateway.evaluation.truth import Classification, Labels, Question, Truth
 
 MODEL_NAME = re.compile(r"[mM]?([0-9]{1,18})")
@@ -34,6 +34,9 @@ class Case:
 
     def judged(self) -> dict[str, int]:
         return {key: grade for key, grade in self.grades.items() if key != self.ignored}
+
+    def ranking(self, hits: Iterable[Object]) -> Ranking:
+        return Ranking.of([hit.id for hit in hits], self.judged())
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """Puts a case to the library and judges the reply."""
 
+import asyncio
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -28,8 +29,7 @@ class Answer:
 
     @classmethod
     def of(cls, case: Case, term: str, hits: list[Hit]) -> Self:
-        ranking = Ranking.of([hit.id for hit in hits], case.judged())
-        return cls(case, term, ranking, hits[:SHOWN_HITS])
+        return cls(case, term, case.ranking(hits), hits[:SHOWN_HITS])
 
 
 class Judge:
@@ -42,8 +42,9 @@ class Judge:
     async def answer(self, case: Case, weights: Weights) -> Answer:
         return Answer.of(case, *await self._search(case, weights))
 
-    async def again(self, answer: Answer, weights: Weights) -> Answer:
-        return Answer.of(answer.case, answer.term, await self.hits(answer.case, weights))
+    async def alone(self, case: Case, categories: Sequence[str]) -> list[list[Hit]]:
+        """Each category's own results. Side by side, so that fusing overlaps with matching."""
+        return await asyncio.gather(*(self.hits(case, {name: 1.0}) for name in categories))
 
     async def hits(self, case: Case, weights: Weights) -> list[Hit]:
         """For a case that has had an answer. A category may still have nothing to go on."""

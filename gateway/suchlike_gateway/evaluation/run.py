@@ -69,11 +69,12 @@ class _Run:
         rankings = defaultdict(list)
         for answer in self.track(answers, "Each category alone"):
             in_use = self._in_use(answer.term)
-            for name in candidates[answer.term]:
-                if list(in_use) == [name] and not every:
-                    rankings[name].append(answer.ranking)
-                elif every or name in in_use:
-                    rankings[name].append((await self.judge.again(answer, {name: 1.0})).ranking)
+            names = [name for name in candidates[answer.term] if every or name in in_use]
+            if len(names) == len(in_use) == 1 and not every:
+                rankings[names[0]].append(answer.ranking)
+                continue
+            for name, hits in zip(names, await self.judge.alone(answer.case, names), strict=True):
+                rankings[name].append(answer.case.ranking(hits))
         return rankings
 
     async def tune(self, answers: list[Answer]) -> tuple[list[Answer], Tuning]:
@@ -87,17 +88,15 @@ class _Run:
         for term, names in self._candidates(training).items():
             cases = [answer.case for answer in training if answer.term == term]
             examples = [
-                tuning.Example(
-                    [await self.judge.hits(case, {name: 1.0}) for name in names], case.judged()
-                )
+                tuning.Example(await self.judge.alone(case, names), case.judged())
                 for case in self.track(cases, f"Tuning for {term}")
             ]
             start = [current[term].get(name, 0.0) for name in names]
             weights = tuning.fit(examples, start, self.limit) if names else []
             fitted[term] = current[term] | dict(zip(names, weights, strict=True))
         retried = [
-            await self.judge.again(answer, fitted[answer.term])
-            for answer in self.track(held_out, "Trying the weights")
+            Answer.of(each.case, each.term, await self.judge.hits(each.case, fitted[each.term]))
+            for each in self.track(held_out, "Trying the weights")
         ]
         before = [answer.ranking for answer in held_out]
         return retried, Tuning(

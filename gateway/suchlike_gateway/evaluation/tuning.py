@@ -16,7 +16,7 @@ from suchlike_gateway.evaluation.metrics import Ranking
 
 T = TypeVar("T")
 
-STEPS = (0, 0.1, 0.25, 0.5, 1, 2, 4, 10)
+STEPS = (0, 0.03, 0.1, 0.25, 0.5, 1, 2, 4, 10)
 """The weights to try, as multiples of the largest at the start."""
 MAX_ROUNDS = 4
 LEAST_GAIN = 0.002
