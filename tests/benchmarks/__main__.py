@@ -10,6 +10,7 @@ from pathlib import Path
 
 import click
 import platformdirs
+from threadpoolctl import threadpool_limits
 
 from tests.benchmarks import page, suites
 from tests.benchmarks.bench import Bench
@@ -62,13 +63,14 @@ def introduce(level, documented):
 def main(data, names, quick, fresh, page_file, debs, cache):
     """Measures Suchlike on the labelled data in DATA, with its generators in DATA/../tools."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that servers are stopped
-    failed = []
+    bench, failed = Bench(data, cache, debs, quick, fresh), []
     for suite_name, suite, part in choose(names):
         key = f"{suite_name}.{part.__name__}"
         click.echo(f"{introduce(3, part)}\n")
-        bench = Bench(data, cache, debs, quick, fresh)
+        bench.reported.clear()
         try:
-            part(bench)
+            with threadpool_limits(1):  # idle BLAS threads would add to a peer's CPU time
+                part(bench)
         except Exception:
             traceback.print_exc()
             failed.append(key)

@@ -23,6 +23,9 @@ class Bench:
     quick: bool
     fresh: bool
     reported: list[str] = field(default_factory=list)
+    """The paragraphs and tables of the part that is running."""
+    renewed: set[Path] = field(default_factory=set)
+    """The libraries that this run has indexed afresh. Once is enough for parts that share one."""
 
     @property
     def seed(self):
@@ -71,7 +74,10 @@ class Bench:
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / "run.lock"):
             library = Library(folder, files)
-            library.index(options, fresh or self.fresh)
+            renew = (fresh or self.fresh) and folder not in self.renewed
+            library.index(options, renew)
+            if renew:
+                self.renewed.add(folder)
             yield library
 
     @contextmanager
@@ -79,7 +85,7 @@ class Bench:
         """A kept library of the files, ready to search."""
         with self.indexed(files, **options) as library, library.served():
             status = library.client.status()
-            if status.pending:
+            if status.pending or status.postponed:
                 raise RuntimeError(f"Indexing left work undone: {status}")
             if status.failed:
                 self.note(f"{len(status.failed)} of {len(library.links)} files failed to index.")

@@ -10,7 +10,7 @@ def cell(value):
     if isinstance(value, Integral):
         return f"{value:,}"
     if isinstance(value, Real):
-        decimals = 3 if abs(value) < 1 else 2 if abs(value) < 10 else 1 if abs(value) < 100 else 0
+        decimals = 3 if abs(value) <= 1 else 2 if abs(value) < 10 else 1 if abs(value) < 100 else 0
         return f"{value:,.{decimals}f}"
     return "" if value is None else str(value).replace("|", "\\|")
 

@@ -103,11 +103,11 @@ def startup(bench):
 def rescan(bench):
     """Rescanning
 
-    `suchlike index` on a folder in which nothing has changed: 100 copies each of 100 photos.
+    `suchlike index` on a folder in which nothing has changed: 50 copies each of 100 photos.
     `status` shows how much of that is start-up. The floor lists the folder and reads each file's
     size and date.
     """
-    copies = 10 if bench.quick else 100
+    copies = 10 if bench.quick else 50
 
     def copy(folder):
         for photo in photos(bench)[::10]:
