@@ -91,7 +91,7 @@ class _Pool:
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             env=self._environment,
-            start_new_session=True,  # Ctrl-C is for the parent, which stops its workers.
+            process_group=0,  # Ctrl-C is for the parent, which stops its workers.
         )
         worker = _Worker(process)
         self._workers = {worker, *(other for other in self._workers if other.alive)}
