@@ -1,8 +1,12 @@
 from collections import Counter
 
 import numpy as np
+import pytest
 
 from suchlike.api import Hit
+from suchlike_gateway.evaluation.judge import Answer
+from suchlike_gateway.evaluation.metrics import Ranking
+from suchlike_gateway.evaluation.results import Evaluation, Tuning
 from suchlike_gateway.evaluation.tuning import Example, fit, split
 
 OBJECTS = [f"{number:02}" for number in range(40)]
@@ -54,3 +58,13 @@ def test_the_halves_share_no_query_and_divide_each_class():
     training, held_out = split(queries, [query[:1] for query in queries])
     assert sorted(training + held_out) == queries
     assert Counter(label for label, _ in training) == {"a": 2, "b": 2, "c": 2}
+
+
+@pytest.mark.parametrize(("better", "worse", "doubtful"), [(6, 4, True), (9, 1, False)])
+def test_a_gain_that_could_be_chance_is_called_so(better, worse, doubtful):
+    first, second = Ranking.of("ab", {"a"}), Ranking.of("ab", {"b"})
+    answers = [Answer(None, "image", each, []) for each in [first] * better + [second] * worse]
+    tuning = Tuning(10, [second] * better + [first] * worse, {"image.edge": 1}, {"image.edge": 2})
+    verdict, settings = Evaluation(answers, {}, {}, 10, tuning, [], []).advice(tuning)
+    assert ("chance" in verdict) == doubtful
+    assert settings == "[weights]\nimage.edge = 2"

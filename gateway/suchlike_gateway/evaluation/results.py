@@ -3,6 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+from math import sqrt
+from statistics import mean, stdev
 
 from suchlike.api import Failure, Object
 from suchlike_gateway.evaluation.judge import Answer
@@ -93,6 +95,8 @@ class Evaluation:
             f"on the other {len(self.answers)}, against {self._before(tuning)['map']:.3f} before. "
         )
         if self._improved(tuning):
+            if self._could_be_chance(tuning):
+                verdict += "With so few queries, a gain of that size could be chance. "
             verdict += "To keep them, put this in your settings file:"
         else:
             verdict += "That is no gain, so keep the weights that you searched with:"
@@ -124,6 +128,14 @@ class Evaluation:
 
     def _improved(self, tuning: Tuning) -> bool:
         return self.overall["map"] > self._before(tuning)["map"]
+
+    def _could_be_chance(self, tuning: Tuning) -> bool:
+        """Whether the mean gain is within two standard errors of none."""
+        gains = [
+            after.average_precision() - before.average_precision()
+            for after, before in zip(self.rankings, tuning.before, strict=True)
+        ]
+        return mean(gains) < 2 * stdev(gains) / sqrt(len(gains))
 
     def _to_keep(self, tuning: Tuning) -> dict[str, float]:
         return tuning.fitted if self._improved(tuning) else tuning.current
