@@ -1,0 +1,149 @@
+"""An open video file: its picture, sound and subtitles, at the times that a player shows."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import cast
+
+import av
+from av.container import InputContainer
+from av.format import Flags
+from av.stream import Disposition, Stream
+
+from suchlike.errors import TooLarge, Unreadable
+from suchlike_audio.features.containers import open_container
+from suchlike_audio.features.downmix import GAP_SECONDS
+
+MOST_PIXELS = 16384 * 8640
+MOST_HOURS = 100
+USUAL_RATE = 25
+STATE_THEIR_LENGTH = ("flv", "matroska", "mov")
+STILLS = Disposition.attached_pic | Disposition.still_image | Disposition.timed_thumbnails
+
+Played = tuple[float, "av.VideoFrame | av.AudioFrame | av.Packet[Stream]"]
+
+
+def moving_pictures(container: InputContainer) -> list[av.VideoStream]:
+    # AVIF and HEIF pictures, animated or not, are built like MP4 files.
+    if container.metadata.get("major_brand") in ("avif", "avis", "heic", "heix", "mif1", "msf1"):
+        return []
+    return [stream for stream in container.streams.video if not stream.disposition & STILLS]
+
+
+@contextmanager
+def open_movie(path: Path) -> Iterator["Movie"]:
+    with open_container(path) as container:
+        yield Movie(container)
+
+
+class Movie:
+    def __init__(self, container: InputContainer) -> None:
+        self.container = container
+        self.format = container.format.name.split(",")[0]
+        self.picture = _main_picture(container)
+        sound = container.streams.best("audio")
+        self.sound = sound if isinstance(sound, av.AudioStream) and sound.codec_context else None
+        self.rate = float(self.picture.guessed_rate or self.picture.average_rate or USUAL_RATE)
+        self.duration = 0.0
+        """Of what was played so far."""
+        self._origin = (container.start_time or 0) / av.time_base
+        self._broadcast = container.format.flags & cast(int, Flags.ts_discont.value)
+        self._last: float | None = None
+
+    @property
+    def stated_duration(self) -> float:
+        """0 in formats for which FFmpeg only guesses one."""
+        if self.format == "avi":  # FFmpeg scales an AVI's duration to the size of the file.
+            return float(self.picture.frames * (self.picture.time_base or 0))
+        if self.format not in STATE_THEIR_LENGTH:
+            return 0
+        return (self.container.duration or 0) / av.time_base
+
+    def seek(self, time: float) -> bool:
+        """Before playing, goes to a keyframe near `time`. False for a stream without times."""
+        if self.container.start_time is None:
+            return False
+        self.container.seek(int((self._origin + time) * av.time_base))
+        return True
+
+    def play(self, others: Sequence[Stream]) -> Iterator[Played]:
+        """Frames of the picture and of the sound if asked for, and packets of other streams.
+
+        Like a player, it skips what is damaged.
+        """
+        for packet in self._packets(others):
+            stream, time = packet.stream, self._packet_time(packet)
+            if not isinstance(stream, av.VideoStream | av.AudioStream):
+                yield time, packet
+                continue
+            with suppress(av.FFmpegError):
+                for frame in stream.decode(packet if packet.size else None):
+                    if isinstance(frame, av.VideoFrame):
+                        yield self._frame_time(frame), frame
+                    else:
+                        yield time if frame.time is None else frame.time - self._origin, frame
+
+    def check_complete(self) -> None:
+        """Once all was played, raises if the header promised clearly more."""
+        # Some formats count their length from time 0, however late they start.
+        promised = self.stated_duration - max(self._origin, 0)
+        if self.duration < 0.9 * promised - 0.5:
+            raise Unreadable(
+                f"The file is truncated: it breaks off at {self.duration:.1f} of {promised:.1f} s."
+            )
+
+    def _packets(self, others: Sequence[Stream]) -> Iterator["av.Packet[Stream]"]:
+        """Each stream ends with an empty packet, which drains its decoder."""
+        wanted = {stream.index: stream for stream in (self.picture, *others)}
+        with suppress(av.InvalidDataError, av.EOFError):
+            for packet in self.container.demux(tuple(self.container.streams)):
+                # Where clocks may jump, only the frames' times can be trusted.
+                if packet.size and not self._broadcast:
+                    length = float((packet.duration or 0) * packet.time_base)
+                    self.duration = max(self.duration, self._packet_time(packet) + length)
+                if packet.size and packet.stream.index in wanted:
+                    yield packet
+        for stream in wanted.values():
+            drain: av.Packet[Stream] = av.Packet()
+            drain.stream = stream
+            yield drain
+
+    def _packet_time(self, packet: "av.Packet[Stream]") -> float:
+        stamp = packet.dts if packet.pts is None else packet.pts
+        return self.duration if stamp is None else float(stamp * packet.time_base) - self._origin
+
+    def _frame_time(self, frame: av.VideoFrame) -> float:
+        """Always later than the frame before."""
+        # AVI has no presentation times, and FFmpeg's guesses are out of order with B-frames.
+        stamp = frame.dts if self.format == "avi" else frame.pts
+        following = 0.0 if self._last is None else self._last + 1 / self.rate
+        time = following
+        if stamp is not None:
+            time = float(stamp * (self.picture.time_base or 0)) - self._origin
+        if self._last is not None:
+            if time < self._last - 1 or (self._broadcast and time > self._last + GAP_SECONDS[1]):
+                # Recordings joined end to end each have their own clock.
+                self._origin, time = self._origin + time - following, following
+            time = max(time, self._last + 1e-3)
+        if time > MOST_HOURS * 3600:
+            raise TooLarge(f"The video is longer than {MOST_HOURS} hours.")
+        self._last = max(time, 0.0)
+        self.duration = max(self.duration, self._last + min(1 / self.rate, 1))
+        return self._last
+
+
+def _main_picture(container: InputContainer) -> av.VideoStream:
+    streams = moving_pictures(container)
+    if not streams:
+        raise Unreadable("The file has no moving picture.")
+    best = container.streams.best("video")
+    stream = next((stream for stream in streams if stream is best), streams[0])
+    if not stream.codec_context:
+        raise Unreadable("The picture is in a codec that cannot be decoded.")
+    if stream.width * stream.height > MOST_PIXELS:
+        raise TooLarge(f"Frames of {stream.width} x {stream.height} are larger than 16K.")
+    # The workers already fill the cores. Deblocking a frame that no other is predicted from
+    # changes nothing that survives the reduction.
+    stream.codec_context.thread_count = 1
+    stream.codec_context.options = {"skip_loop_filter": "noref", "max_pixels": str(MOST_PIXELS)}
+    return stream

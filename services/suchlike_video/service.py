@@ -1,0 +1,36 @@
+"""The video service's declaration."""
+
+from suchlike.service import Service
+from suchlike_image.features.picture import Picture
+from suchlike_image.features.reading import read_term
+from suchlike_video.decoding import decode, recognises
+from suchlike_video.excerpt import excerpt
+from suchlike_video.features import CATEGORIES
+from suchlike_video.samples import write_samples
+from suchlike_video.subtitle_tracks import SIDECAR_SUFFIXES, sidecars
+from suchlike_video.terms import read_clip, read_paths
+
+SUFFIXES = (
+    "3g2 3gp asf avi divx dv f4v flv h264 h265 hevc m2t m2ts m2v m4v mkv mov mp4 mpeg mpg mxf "
+    "ogv qt rmvb vob webm wmv wtv y4m"
+)
+
+SERVICE = Service(
+    name="video",
+    version=1,
+    suffixes=tuple(f".{suffix}" for suffix in SUFFIXES.split()),
+    categories=CATEGORIES,
+    recognises=recognises,
+    decode=decode,
+    terms={
+        "video": read_clip,
+        "image": read_term,
+        "motion": read_paths,
+        "text": lambda term: [term.text],
+    },
+    samples=write_samples,
+    revive=Picture.from_preview,
+    companions=sidecars,
+    sidecar_suffixes=SIDECAR_SUFFIXES,
+    excerpt=excerpt,
+)

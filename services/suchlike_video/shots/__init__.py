@@ -1,0 +1,1 @@
+"""Shots and their keyframes, from one pass over the frames."""
