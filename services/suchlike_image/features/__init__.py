@@ -5,14 +5,19 @@ from suchlike_image.features.average_color import AverageColor
 from suchlike_image.features.color_grid import ColorGrid
 from suchlike_image.features.color_layout import ColorLayout
 from suchlike_image.features.color_partition import ColorPartition
+from suchlike_image.features.color_sketch import ColorSketch
+from suchlike_image.features.copies import Copy
 from suchlike_image.features.edge_density import EdgeDensity
 from suchlike_image.features.edge_direction import EdgeDirection
 from suchlike_image.features.edge_histogram import EdgeHistogram
 from suchlike_image.features.fuzzy_histogram import FuzzyHistogram
+from suchlike_image.features.hog_bag import HogBag
+from suchlike_image.features.keypoint_bag import KeypointBag
 from suchlike_image.features.median_color import MedianColor
 from suchlike_image.features.quantized import Quantized
 from suchlike_image.features.semantic import Semantic
 
+_COLOR_SKETCH = ColorSketch()
 _LOCAL_COLORS = (ColorGrid(), ColorLayout(), ColorPartition())
 
 CATEGORIES = (
@@ -23,6 +28,18 @@ CATEGORIES = (
         mix={"image": 1.0, "video": 1.0, "sketch": 1.0, "text": 1.0},
     ),
     Category(
+        "copy",
+        "The same picture, however it was altered",
+        {Copy(): 1.0},
+        mix={"image": 1.0, "video": 1.0},
+    ),
+    Category(
+        "colorsketch",
+        "Looks like this rough painting, give or take size, place and shade",
+        {_COLOR_SKETCH: 1.0},
+        mix={"image": 4.0, "sketch": 4.0},
+    ),
+    Category(
         "globalcolor",
         "The colours of the whole picture",
         {AverageColor(): 0.5, MedianColor(): 0.5, FuzzyHistogram(): 2.0},
@@ -30,8 +47,8 @@ CATEGORIES = (
     Category(
         "localcolor",
         "Which colour is where",
-        dict.fromkeys(_LOCAL_COLORS, 1.0),
-        mix={"image": 0.06, "video": 0.06, "sketch": 0.5},
+        {**dict.fromkeys(_LOCAL_COLORS, 1.0), _COLOR_SKETCH: 6.0},
+        mix={"image": 0.06, "video": 0.06},
     ),
     Category(
         "quantized",
@@ -44,5 +61,17 @@ CATEGORIES = (
         "Where the outlines are, and which way they run",
         {EdgeDensity(): 1.0, EdgeDirection(): 1.5, EdgeHistogram(): 1.0},
         mix={"image": 0.06, "video": 0.06, "sketch": 0.1},
+    ),
+    Category(
+        "localfeatures",
+        "Made of the same small details, by 512 visual words",
+        {KeypointBag(512): 1.75, HogBag(512): 1.0},
+        profile="full",
+    ),
+    Category(
+        "localfeatures_fast",
+        "Made of the same small details, by 256 visual words",
+        {KeypointBag(256): 1.75, HogBag(256): 1.0},
+        profile="full",
     ),
 )

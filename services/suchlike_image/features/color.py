@@ -42,7 +42,7 @@ class ColorFeature(PictureFeature):
         if term == "sketch":
             if is_line_drawing(decoded):
                 return None
-            return one_row(decoded, self.measure(paint(decoded)))
+            return one_row(decoded, self.measure(to_lab(paint(decoded))))
         # A grey copy says nothing about the colours of its original.
         return None if decoded.is_grey and not decoded.is_blank else self.extract(decoded)
 
@@ -50,8 +50,3 @@ class ColorFeature(PictureFeature):
 def basic_colors(count: int) -> Array:
     """The first `count`, as rows of CIELAB."""
     return np.asarray(to_lab(np.array([list(BASIC_COLORS.values())[:count]]))[0])
-
-
-def squared_distances(rows: Array, others: Array) -> Array:
-    squares = (rows**2).sum(axis=1)[:, None] + (others**2).sum(axis=1)
-    return np.asarray(squares - 2 * rows @ others.T).clip(0)

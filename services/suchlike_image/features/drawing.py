@@ -10,7 +10,6 @@ from suchlike_image.features.picture import (
     fitted,
     once_per_picture,
     squeezed,
-    to_lab,
 )
 
 SIDE = 192
@@ -18,6 +17,7 @@ INK_CONTRAST = 40
 THICKEST_LINE = 9
 PAPER_WHITE = 250
 PALETTE_SIZE = 12
+FLAT = 4
 
 
 @once_per_picture
@@ -42,24 +42,29 @@ def is_painting(picture: Picture) -> bool:
     """A few broad patches of flat colour, with steps between them and no shading."""
     small = fitted(picture.rgb, SIDE)
     steps = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).max(axis=2)
-    flat = steps <= 4
-    if flat.mean() < 0.3 or picture.is_blank or is_line_drawing(picture):
+    flat = steps <= FLAT
+    # A painting's edges run between flat patches. A photo's lie amid more detail.
+    detail = cv2.dilate(flat.astype(np.uint8), np.ones((7, 7), np.uint8)) == 0
+    if (
+        flat[::2, ::2].mean() < 0.2
+        or detail.sum() >= 0.36 * (~flat).sum()
+        or is_line_drawing(picture)
+    ):
         return False
-    # Most shades of a photo lie far from its few commonest ones, even under a clear sky.
-    colors = small[::3, ::3][steps[::3, ::3] <= 24].astype(np.int16)
+    colors = small[::2, ::2][flat[::2, ::2]].astype(np.int16)
     total = len(colors)
     for _ in range(PALETTE_SIZE):
-        if not len(colors):
-            break
         cells = (colors >> 2) @ np.array([4096, 64, 1])
         _, first, counts = np.unique(cells, return_index=True, return_counts=True)
-        colors = colors[np.abs(colors - colors[first[counts.argmax()]]).max(axis=1) > 6]
-    return bool(len(colors) < 0.03 * total and (steps > 24).mean() < 0.45)
+        colors = colors[np.abs(colors - colors[first[counts.argmax()]]).max(axis=1) > FLAT]
+        if len(colors) <= 0.03 * total:
+            return True
+    return False
 
 
 @once_per_picture
 def painted(picture: Picture) -> Array:
-    """How much of each cell of `Picture.lab` a sketch has paint on, from 0 to 1.
+    """How much of each cell of `Picture.colors` a sketch has paint on, from 0 to 1.
 
     The canvas is what is transparent or, in a sketch without transparency, pure white.
     """
@@ -69,13 +74,13 @@ def painted(picture: Picture) -> Array:
 
 @once_per_picture
 def paint(picture: Picture) -> Array:
-    """A sketch as `Picture.lab`, with its bare canvas taking the colour of the paint nearby."""
+    """A sketch as `Picture.colors`, with its bare canvas taking the colour of the paint nearby."""
     covered = _coverage(picture)[..., None]
     sums = squeezed(np.dstack([picture.rgb * covered, covered]), COLOR_SIDE).clip(0)
     for reach, share in ((2, 1e-2), (8, 1e-4)):
         sums += share * cv2.GaussianBlur(sums, (0, 0), reach)
     sums += 1e-6 * sums.mean(axis=(0, 1))
-    return to_lab((sums[..., :3] / sums[..., 3:]).clip(0, 255))
+    return np.asarray(sums[..., :3] / sums[..., 3:]).clip(0, 255)
 
 
 def _coverage(picture: Picture) -> Array:

@@ -17,7 +17,7 @@ MEAN_REMOVED = 0.9
 class EdgeDensity(PictureFeature):
     name = "edge_density"
     space = Space(CELLS * CELLS, "cosine")
-    calibration = Calibration(near=0.5, far=0.9)
+    calibration = Calibration(near=0.55, far=0.9)
 
     def extract(self, decoded: Picture) -> Vectors | None:
         if not (outline := edges(decoded)):

@@ -30,7 +30,7 @@ FILTERS = np.array(
 class EdgeHistogram(PictureFeature):
     name = "edge_histogram"
     space = Space(CELLS * CELLS * len(FILTERS), "euclid")
-    calibration = Calibration(near=1.15, far=1.85)
+    calibration = Calibration(near=1.0, far=1.85)
 
     def extract(self, decoded: Picture) -> Vectors | None:
         blocks = squeezed(decoded.grey, 2 * BLOCKS).reshape(BLOCKS, 2, BLOCKS, 2).swapaxes(1, 2)

@@ -9,7 +9,8 @@ import numpy as np
 from suchlike.feature import Calibration
 from suchlike.store import Space
 from suchlike.vectors import Array
-from suchlike_image.features.color import ColorFeature, basic_colors, squared_distances
+from suchlike_image.features.codebooks import squared_distances
+from suchlike_image.features.color import ColorFeature, basic_colors
 
 BINS = 15
 
@@ -17,7 +18,7 @@ BINS = 15
 class FuzzyHistogram(ColorFeature):
     name = "fuzzy_histogram"
     space = Space(BINS, "euclid")
-    calibration = Calibration(near=0.17, far=0.6)
+    calibration = Calibration(near=0.22, far=0.65)
 
     def measure(self, lab: Array) -> Array:
         pull = (squared_distances(lab.reshape(-1, 3), basic_colors(BINS)) + 1) ** -2

@@ -11,7 +11,7 @@ from suchlike_image.features.color import ColorFeature
 class MedianColor(ColorFeature):
     name = "median_color"
     space = Space(3, "euclid")
-    calibration = Calibration(near=4.5, far=28.0)
+    calibration = Calibration(near=3.5, far=28.0)
 
     def measure(self, lab: Array) -> Array:
         return np.asarray(np.median(lab.reshape(-1, 3), axis=0))

@@ -66,9 +66,14 @@ class Picture:
         return cv2.cvtColor(self.rgb, cv2.COLOR_RGB2GRAY)
 
     @cached_property
+    def colors(self) -> Array:
+        """`rgb` squeezed to `COLOR_SIDE` x `COLOR_SIDE`."""
+        return squeezed(self.rgb, COLOR_SIDE)
+
+    @cached_property
     def lab(self) -> Array:
-        """Squeezed to `COLOR_SIDE` x `COLOR_SIDE` x 3: CIELAB, with L from 0 to 100."""
-        return to_lab(squeezed(self.rgb, COLOR_SIDE))
+        """`colors` in CIELAB, with L from 0 to 100."""
+        return to_lab(self.colors)
 
     @cached_property
     def is_blank(self) -> bool:

@@ -1,13 +1,12 @@
 """A colour feature after mapping each pixel to the nearest basic colour, as in Cineast."""
 
-import numpy as np
-
 from suchlike.feature import Calibration
 from suchlike.vectors import Array
-from suchlike_image.features.color import ColorFeature, basic_colors, squared_distances
+from suchlike_image.features.codebooks import nearest_words
+from suchlike_image.features.color import ColorFeature, basic_colors
 
 # Rounding to the palette moves unrelated pictures this much further apart.
-SPREAD = 1.15
+SPREAD = 1.1
 
 
 class Quantized(ColorFeature):
@@ -21,5 +20,5 @@ class Quantized(ColorFeature):
 
     def measure(self, lab: Array) -> Array:
         palette = basic_colors(self._colors)
-        nearest = np.argmin(squared_distances(lab.reshape(-1, 3), palette), axis=1)
+        nearest = nearest_words(lab.reshape(-1, 3), palette)
         return self._inner.measure(palette[nearest].reshape(lab.shape))

@@ -7,7 +7,6 @@ from suchlike.feature import Calibration, Feature
 from suchlike.store import Space
 from suchlike.vectors import Description, Matches, Neighbours, Vectors
 from suchlike_image.features import siglip
-from suchlike_image.features.drawing import is_painting
 from suchlike_image.features.picture import Picture
 
 
@@ -36,7 +35,7 @@ class Semantic(Feature[Any]):
         if isinstance(decoded, str):
             words = siglip.embed_text(decoded)
             return None if words is None else Vectors.at(0, words)
-        if not isinstance(decoded, Picture) or (term == "sketch" and is_painting(decoded)):
+        if not isinstance(decoded, Picture):
             return None
         return Semantic.extract(self, decoded)
 

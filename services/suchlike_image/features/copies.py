@@ -1,0 +1,186 @@
+"""The same picture, however it was cropped, turned, mirrored, captioned or photographed.
+
+The index holds the words of a picture's strongest keypoints, and yields the pictures that share
+most with the query. Each is laid over the query. It is verified if their pixels then agree, and
+is a partial match if only some do, as when one object is seen in two places.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from suchlike.feature_files import StoredFeature
+from suchlike.index import Index
+from suchlike.store import Space
+from suchlike.vectors import Array, Description, Matches, Rows, Vectors, objects_of, positions_of
+from suchlike_image.features import keypoint_words
+from suchlike_image.features.alignment import Agreement, View, align, overlay
+from suchlike_image.features.keypoints import keypoints
+from suchlike_image.features.picture import Picture, PictureFeature, squeezed
+
+# Keypoints of a picture, and the side of its grey miniature.
+INDEXED, STORED, ASKED = 250, 350, 500
+STORED_SIDE, ASKED_SIDE = 64, 160
+EVIDENCE = ("frames", "codes", "grey", "extent")
+PICTURES_COMPARED = 4
+"""Of a query, or of a segment, that has many."""
+FEWEST_WORDS = 2.5
+# Checking stops after so many candidates in a row without a match, or in all without a copy.
+PATIENCE, MOST_UNVERIFIED = 8, 24
+# Keypoint pairs, times the matching share, at which a partial match scores a half.
+HALF_STRENGTH = 20
+
+Timed = tuple[float, View]
+
+
+class Verdict(NamedTuple):
+    verified: bool = False
+    score: float = 0.0
+    at: float = 0.0
+
+
+class Copy(PictureFeature):
+    name = "copy"
+    terms = ("image", "video")
+    space = Space(INDEXED, "sparse")
+    verifies_only = True
+
+    def extract(self, decoded: Picture) -> Vectors | None:
+        return _described(decoded, STORED, STORED_SIDE)
+
+    def describe(self, decoded: object, term: str) -> Vectors | None:
+        return _described(decoded, ASKED, ASKED_SIDE) if isinstance(decoded, Picture) else None
+
+    def recall(self, stored: StoredFeature, start: float, end: float) -> Vectors | None:
+        rows = stored.rows(start, end)
+        if not len(kept := _spread(len(rows.times))):
+            return None
+        times = rows.times[kept]
+        evidence = {
+            kind: Rows.at(times, [_row(stored, kind, time) for time in times]) for kind in EVIDENCE
+        }
+        return Vectors(rows.values[kept], times, evidence)
+
+    def find(self, query: Description, index: Index, limit: int) -> Matches:
+        asked = _asked(query)
+        leads = []
+        for number, (_, view) in enumerate(asked):
+            if len(view.codes):
+                found = index.nearest(keypoint_words.probes(view.codes)[None], limit)
+                shared = 1 - found.distances
+                leads += [
+                    (words, segment, time, number)
+                    for words, segment, time in zip(
+                        shared, found.segments, found.times, strict=True
+                    )
+                    if words >= FEWEST_WORDS
+                ]
+
+        def verdicts() -> Iterator[tuple[int, Verdict]]:
+            copies = set()
+            for _, segment, time, number in sorted(leads, reverse=True):
+                if segment not in copies:
+                    verdict = _best([asked[number]], _stored(index, segment, time))
+                    copies |= {segment} if verdict.verified else set()
+                    yield segment, verdict
+
+        return _while_promising(verdicts())
+
+    def score(self, query: Description, index: Index, segments: Array) -> Matches:
+        asked = _asked(query)
+        return _while_promising((key, _best(asked, _stored(index, key))) for key in segments)
+
+
+def _described(picture: Picture, count: int, side: int) -> Vectors | None:
+    if picture.is_blank:
+        return None
+    frames, descriptors = keypoints(picture)
+    codes = keypoint_words.encode(descriptors[:count])
+    words = np.unique(keypoint_words.words(codes[:INDEXED]))
+    parts = (
+        _padded(frames[:count].astype(np.float16), count),
+        _padded(codes, count),
+        squeezed(picture.grey, side),
+        np.array(picture.grey.shape[::-1], np.float32) / max(picture.grey.shape),
+    )
+    row = _padded(np.stack([words, np.ones_like(words)], axis=1).astype(np.float32), INDEXED)
+    pairs = zip(EVIDENCE, parts, strict=True)
+    evidence = {kind: Rows.at(picture.time, part[None]) for kind, part in pairs}
+    return Vectors(row[None], np.array([picture.time], float), evidence)
+
+
+def _padded(rows: Array, count: int) -> Array:
+    return np.concatenate([rows, np.zeros((count - len(rows), rows.shape[1]), rows.dtype)])
+
+
+def _view(frames: Array, codes: Array, grey: Array, extent: Array) -> View:
+    real = frames[:, 2] > 0
+    return View(frames[real].astype(np.float32), codes[real].astype(np.float32), grey, extent)
+
+
+def _spread(count: int) -> Array:
+    kept = min(count, PICTURES_COMPARED)
+    return (2 * np.arange(kept) + 1) * count // max(1, 2 * kept)
+
+
+def _asked(query: Description) -> list[Timed]:
+    """A few of its pictures, each also mirrored."""
+    asked = []
+    for row in _spread(len(query.times)):
+        view = _view(*(query.evidence[kind].values[row] for kind in EVIDENCE))
+        asked += [(query.times[row], view), (query.times[row], view.mirrored())]
+    return asked
+
+
+def _row(stored: StoredFeature, kind: str, time: float) -> Array:
+    return np.asarray(stored.evidence(kind, time, np.nextafter(time, np.inf)).values[0])
+
+
+def _stored(index: Index, segment: int, near: float | None = None) -> Iterator[Timed]:
+    """The segment's picture that is `near` a time, or else a few of them."""
+    key = np.array(segment)
+    if not (stored := index.stored(int(objects_of(key)))):
+        return
+    times = stored.evidence("extent", *stored.span_of(int(positions_of(key)))).times
+    if len(times):
+        for time in times[_spread(len(times)) if near is None else [np.abs(times - near).argmin()]]:
+            yield time, _view(*(_row(stored, kind, time) for kind in EVIDENCE))
+
+
+def _best(asked: list[Timed], stored: Iterable[Timed]) -> Verdict:
+    best = Verdict()
+    for time, candidate in stored:
+        for start, view in asked:
+            for lay in (align, overlay):
+                # Points on one line, say, fix no warp.
+                with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
+                    if agreement := lay(view, candidate):
+                        best = max(best, _verdict(agreement, time - start))
+                if best.verified:
+                    return best
+    return best
+
+
+def _verdict(found: Agreement, at: float) -> Verdict:
+    # A caption hides part of a copy and blur dulls it, but a second shot suffers both at once.
+    captioned = found.matching >= 0.65 and found.fidelity >= 0.96
+    dulled = found.matching >= 0.93 and found.fidelity >= 0.88
+    # Two pages of one layout agree in miniature, but not in their keypoints.
+    detailed = found.pairs >= 0.15 * found.possible - 3
+    if (captioned or dulled) and detailed and found.overlap >= 0.75 and found.shared >= 0.17:
+        return Verdict(True, found.matching * found.fidelity**6 * (0.7 + 0.3 * found.shared), at)
+    strength = (found.pairs * found.matching / HALF_STRENGTH) ** 2
+    return Verdict(False, strength / (1 + strength), at)
+
+
+def _while_promising(verdicts: Iterable[tuple[int, Verdict]]) -> Matches:
+    found, misses, unverified = [], 0, 0
+    for segment, verdict in verdicts:
+        found.append(Matches.of([segment], verdict.score, verdict.at, verdict.verified))
+        misses = 0 if verdict.verified or verdict.score > 0.05 else misses + 1
+        unverified += not verdict.verified
+        if misses >= PATIENCE or unverified >= MOST_UNVERIFIED:
+            break
+    return Matches.merge(*found)

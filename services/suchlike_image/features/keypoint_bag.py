@@ -1,0 +1,18 @@
+"""A bag of keypoint words (thesis 4.3.1), with SIFT in place of the patented SURF."""
+
+from suchlike.feature import Calibration
+from suchlike.vectors import Array
+from suchlike_image.features.bag_of_words import BagOfWords
+from suchlike_image.features.keypoints import keypoints
+from suchlike_image.features.picture import Picture
+
+
+class KeypointBag(BagOfWords):
+    kind = "keypoint"
+
+    def __init__(self, words: int) -> None:
+        super().__init__(words)
+        self.calibration = Calibration(0.33, 0.5) if words > 256 else Calibration(0.18, 0.32)
+
+    def descriptors(self, picture: Picture) -> Array:
+        return keypoints(picture).descriptors
