@@ -1,4 +1,4 @@
-"""Makes the codebooks that ship: `python -m suchlike_image.training`.
+"""Makes the codebooks and mean embeddings that ship: `python -m suchlike_image.training`.
 
 They are trained on generated pictures, and on pictures that come with scikit-image and that it
 lists as CC0 or in the public domain.
@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw, ImageOps
 
 from suchlike.feature import TrainableFeature
 from suchlike.vectors import Array
-from suchlike_image.features import CATEGORIES
+from suchlike_image.features import CATEGORIES, siglip
 from suchlike_image.features.codebooks import SHIPPED
 from suchlike_image.features.keypoint_words import train_vocabulary
 from suchlike_image.features.picture import Picture
@@ -81,6 +81,19 @@ def doodles() -> Iterator[Array]:
         yield np.asarray(page.resize((int(rng.choice([128, 192, 256])),) * 2))
 
 
+def semantic_means(pictures: list[Picture]) -> dict[str, Array]:
+    siglip.MODEL.folder()
+    texts = [
+        siglip.embed_text(phrase.format(subject)) for phrase in PHRASES for subject in SUBJECTS
+    ]
+    embeddings = {
+        "text": np.concatenate([row for row in texts if row is not None]),
+        "lines": siglip.embed_pictures(doodles(), siglip.PLAIN_GROUND_MERGES),
+        "picture": siglip.embed_pictures(picture.rgb for picture in pictures[::5]),
+    }
+    return {kind: rows.mean(axis=0) for kind, rows in embeddings.items()}
+
+
 def _save(name: str, arrays: dict[str, Array]) -> None:
     halved = {part: values.astype(np.float16) for part, values in arrays.items()}
     np.savez_compressed(SHIPPED / f"{name}.npz", allow_pickle=False, **halved)
@@ -89,6 +102,7 @@ def _save(name: str, arrays: dict[str, Array]) -> None:
 def main() -> None:
     pictures = list(examples())
     _save("keypoint_words", train_vocabulary(pictures))
+    _save("semantic_means", semantic_means(pictures))
     for category in CATEGORIES:
         for feature in category.features:
             if isinstance(feature, TrainableFeature):

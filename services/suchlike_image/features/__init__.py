@@ -59,8 +59,8 @@ CATEGORIES = (
     Category(
         "edge",
         "Where the outlines are, and which way they run",
-        {EdgeDensity(): 1.0, EdgeDirection(): 1.5, EdgeHistogram(): 1.0},
-        mix={"image": 0.06, "video": 0.06, "sketch": 0.1},
+        {EdgeDensity(): 0.5, EdgeDirection(): 2.5, EdgeHistogram(): 0.5},
+        mix={"image": 0.06, "video": 0.06, "sketch": 0.4},
     ),
     Category(
         "localfeatures",

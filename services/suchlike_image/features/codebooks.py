@@ -1,4 +1,4 @@
-"""Visual words: making them by k-means, and the ones that ship."""
+"""Visual words by k-means, and the trained arrays that ship."""
 
 from functools import cache
 from pathlib import Path

@@ -18,7 +18,7 @@ CELLS = 8
 class EdgeDirection(PictureFeature):
     name = "edge_direction"
     space = Space(CELLS * CELLS * 2, "cosine")
-    calibration = Calibration(near=0.57, far=0.98)
+    calibration = Calibration(near=0.6, far=0.98)
 
     def extract(self, decoded: Picture) -> Vectors | None:
         if not (outline := edges(decoded)):

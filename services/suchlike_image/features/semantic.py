@@ -1,13 +1,23 @@
-"""What a picture shows: its SigLIP embedding, which text and line sketches can be compared with."""
+"""What a picture shows: its SigLIP embedding, which text and line sketches can be compared with.
+
+Stored vectors are raw. From a query's, the mean embedding of its kind is taken off: all sketches
+share a direction that says "a sketch", which would otherwise find drawings and not their subject.
+"""
 
 from collections.abc import Mapping
 from typing import Any
 
 from suchlike.feature import Calibration, Feature
+from suchlike.feature_files import StoredFeature
 from suchlike.store import Space
-from suchlike.vectors import Description, Matches, Neighbours, Vectors
+from suchlike.vectors import Array, Description, Matches, Neighbours, Vectors
 from suchlike_image.features import siglip
+from suchlike_image.features.codebooks import shipped
+from suchlike_image.features.drawing import is_line_drawing
 from suchlike_image.features.picture import Picture
+
+# How much of the mean is taken off. Some of what pictures or texts share is meaning.
+USUAL_CENTRING = 0.6
 
 
 class Semantic(Feature[Any]):
@@ -16,10 +26,10 @@ class Semantic(Feature[Any]):
     terms: tuple[str, ...] = ("image", "sketch", "video", "text")
     space = Space(siglip.SIZE, "cosine")
     neural = True
-    calibration = Calibration(near=0.31, far=0.52)
+    calibration = Calibration(near=0.5, far=0.745)
     calibrations: Mapping[str, Calibration] = {
-        "sketch": Calibration(near=0.42, far=0.54),
-        "text": Calibration(near=0.95, far=1.05),
+        "sketch": Calibration(near=0.75, far=0.95),
+        "text": Calibration(near=0.92, far=1.06),
     }
     """For the types of term that lie further from pictures than other pictures do."""
 
@@ -34,12 +44,25 @@ class Semantic(Feature[Any]):
     def describe(self, decoded: object, term: str) -> Vectors | None:
         if isinstance(decoded, str):
             words = siglip.embed_text(decoded)
-            return None if words is None else Vectors.at(0, words)
-        if not isinstance(decoded, Picture):
+            return None if words is None else Vectors.at(0, _centred(words, "text"))
+        if not isinstance(decoded, Picture) or decoded.is_blank:
             return None
-        return Semantic.extract(self, decoded)
+        if term == "sketch" and is_line_drawing(decoded):
+            lines = siglip.embed_pictures([decoded.rgb], siglip.PLAIN_GROUND_MERGES)
+            return Vectors.at(decoded.time, _centred(lines, "lines", 1))
+        share = 1 if term == "sketch" else USUAL_CENTRING
+        rows = siglip.embed_pictures([decoded.rgb])
+        return Vectors.at(decoded.time, _centred(rows, "picture", share))
+
+    def recall(self, stored: StoredFeature, start: float, end: float) -> Vectors | None:
+        span = super().recall(stored, start, end)
+        return span and Vectors(_centred(span.values, "picture"), span.times, span.evidence)
 
     def rate(self, query: Description, neighbours: Neighbours) -> Matches:
         calibration = self.calibrations.get(query.term, self.calibration)
         at = neighbours.times - query.times[neighbours.query_rows]
         return Matches.of(neighbours.segments, calibration(neighbours.distances), at)
+
+
+def _centred(rows: Array, kind: str, share: float = USUAL_CENTRING) -> Array:
+    return siglip.unit(rows - share * shipped("semantic_means")[kind])
