@@ -78,6 +78,7 @@ class Library:
             for name, value in os.environ.items()
             if not name.startswith("SUCHLIKE_") or name in KEPT_SETTINGS
         }
+        inherited.pop("PYTHONDONTWRITEBYTECODE", None)  # users' installs are compiled
         settings = {"config": os.devnull, "library": self.state} | settings
         return inherited | {f"SUCHLIKE_{key.upper()}": str(item) for key, item in settings.items()}
 
