@@ -18,7 +18,7 @@ from suchlike_audio.features.sound import FRAME_RATE
 QUERY_FRAME_RATE = 2 * FRAME_RATE
 """Twice the stored rate, so that some frame of the query lies close to each stored one."""
 EVIDENCE = "cepstra"
-SLACK_SECONDS = 0.4
+SLACK_SECONDS = 0.375
 FEWEST_FRAMES = 6
 
 
@@ -28,8 +28,10 @@ class Alignment:
 
     start: float
     tempo: float
-    coherence: float
-    """1 if the whole passage is the same, 0 if it is unrelated."""
+    agreement: float
+    """Where they overlap: 1 for the same samples, 0 for unrelated sound."""
+    share: float
+    """Of the passage, that they overlap."""
     significance: float
     """In standard deviations of what unrelated sound gives."""
 
@@ -66,7 +68,7 @@ def align(
     agreement, significance = _phase_agreement(passage[frames[overlap]], recording[overlap])
     share = min(overlap.sum() / (seconds * tempi[tempo] * FRAME_RATE), 1)
     start = anchors[anchor] - tempi[tempo] * inside
-    return Alignment(float(start), float(tempi[tempo]), float(agreement * share), significance)
+    return Alignment(float(start), float(tempi[tempo]), agreement, float(share), significance)
 
 
 def _phase_agreement(first: Array, second: Array) -> tuple[float, float]:

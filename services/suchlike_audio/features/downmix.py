@@ -1,5 +1,6 @@
 """Decoded frames of any rate, layout and sample format to one channel at one rate."""
 
+import math
 from collections.abc import Iterator
 
 import av
@@ -26,12 +27,16 @@ class Downmix:
         self._rate = rate
         self._seconds = 0.0
         self._origin: float | None = None
+        self._latest = -math.inf
         self._restart()
 
     def feed(self, frame: av.AudioFrame) -> list[Array]:
         """Takes the frame's timestamp away."""
-        ready = [] if self._waiting else list(self._fill_hole(frame.time))
-        frame.pts = None
+        ready, time = [], frame.time
+        if time is not None:
+            if abs(time - self._latest) > GAP_SECONDS[0]:
+                ready = [*self._convert(), *self._fill_hole(time)]
+            self._latest, frame.pts = time, None
         try:
             self._fifo.write(frame)
         except ValueError:  # The rate or layout changed, as it does in broadcasts and joined files.
@@ -54,9 +59,7 @@ class Downmix:
         self._resampler: soxr.ResampleStream | None = None
         self._covariance: Array = np.zeros(())
 
-    def _fill_hole(self, time: float | None) -> Iterator[Array]:
-        if time is None:
-            return
+    def _fill_hole(self, time: float) -> Iterator[Array]:
         gap = 0.0 if self._origin is None else time - self._origin - self._seconds
         if self._origin is None or not -GAP_SECONDS[0] < gap < GAP_SECONDS[1]:
             self._origin = time - self._seconds

@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 
 import numpy as np
 
@@ -18,24 +19,37 @@ from suchlike.feature import Feature
 from suchlike.feature_files import StoredFeature
 from suchlike.index import Index
 from suchlike.store import Space
-from suchlike.vectors import Array, Description, Matches, Rows, Vectors
+from suchlike.vectors import Array, Description, Matches, Rows, Vectors, positions_of
 from suchlike_audio.features.alignment import EVIDENCE, QUERY_FRAME_RATE, Alignment, align
-from suchlike_audio.features.peak_cepstra import SIZE, lowering, pack, peak_cepstra, unpack
+from suchlike_audio.features.passages import passage_starts, spread
+from suchlike_audio.features.peak_cepstra import (
+    BANDS_PER_OCTAVE,
+    NOISE_CONTRAST,
+    SIZE,
+    lowering,
+    pack,
+    peak_cepstra,
+    unpack,
+)
 from suchlike_audio.features.sound import BINS, FRAME_RATE, RATE, TERMS, WINDOW, Sound
-from suchlike_audio.features.spectra import spectrogram, spread, unit
+from suchlike_audio.features.spectra import as_bytes, spectrogram
 
-STEPS, STEP_SECONDS, STEP_SIZE = 4, 0.5, 64
+STEPS, STEP_SECONDS = 4, 0.5
+SHINGLED = slice(8, 72)
+SHINGLE_SIZE = STEPS * (SHINGLED.stop - SHINGLED.start)
 SHINGLE_SECONDS = STEPS * STEP_SECONDS
-FAINTEST_SHINGLE = 1.0
+FAINTEST_SHINGLE = 0.2
 
 PASSAGES, PASSAGE_SECONDS = 5, 12
 NEIGHBOURS = 24
 """For each lookup. More copies of a recording than this are found by looking again."""
-CANDIDATES = 40
-SAFETY = 1.2
+PLACES_PER_OBJECT = 10
+SAFETY = 1.0
 """Standard deviations above the best that chance is expected to give."""
 CLEAR = 12.0
 """A match less significant than this may be a poor view of an altered recording."""
+PRECISION = 0.05
+"""Of a match's place, in seconds."""
 LATER_SEGMENTS = 0.8
 
 
@@ -47,10 +61,11 @@ class Search:
     tempi: Array
     places: int
     phases: int
+    candidates: int
 
 
-AS_RECORDED = Search(shifts=[0], tempi=np.ones(1), places=4, phases=4)
-ALTERED = Search(shifts=range(-6, 7), tempi=1.005 ** np.arange(-32, 33), places=2, phases=2)
+AS_RECORDED = Search([0], np.ones(1), places=4, phases=4, candidates=40)
+ALTERED = Search(range(-6, 7), 1.005 ** np.arange(-32, 33), places=2, phases=2, candidates=16)
 
 
 @dataclass(frozen=True)
@@ -64,13 +79,15 @@ class Hit:
     start: float
     end: float
     alignment: Alignment
+    verified: bool
 
 
 class Fingerprint(Feature[Sound]):
     name = "fingerprint"
+    version = 2
     reads = Sound
     terms = TERMS
-    space = Space(STEPS * STEP_SIZE, "euclid", "uint8")
+    space = Space(SHINGLE_SIZE, "euclid", "uint8")
     verifies_only = True
 
     def extract(self, decoded: Sound) -> Vectors | None:
@@ -88,14 +105,18 @@ class Fingerprint(Feature[Sound]):
         """Rows are not shingles but passages of cepstra, from which `find` cuts its own."""
         if not isinstance(decoded, Sound):
             return None
-        seconds = min(decoded.duration, PASSAGE_SECONDS)
-        starts = _passage_starts(decoded.windows(seconds, 0.25), seconds)
+        if not len(heard := decoded.windows(1 / FRAME_RATE, 1 / FRAME_RATE)):
+            return None
+        seconds = min(np.ptp(heard) + 1 / FRAME_RATE, PASSAGE_SECONDS)
+        starts = passage_starts(
+            heard.clip(max=heard[-1] + 1 / FRAME_RATE - seconds), seconds, PASSAGES
+        )
         passages = []
         for start in (starts * RATE).astype(int):
             samples = decoded.samples[start : start + int(seconds * RATE)]
             spectrum = spectrogram(samples, WINDOW, RATE // QUERY_FRAME_RATE, BINS)
             passages.append(peak_cepstra(spectrum, QUERY_FRAME_RATE))
-        return Vectors(np.array(passages, np.float16), starts) if passages else None
+        return Vectors(np.array(passages, np.float16), starts)
 
     def recall(self, stored: StoredFeature, start: float, end: float) -> Vectors | None:
         rows, audible = stored.evidence(EVIDENCE, start, end), stored.rows(start, end).times
@@ -103,34 +124,27 @@ class Fingerprint(Feature[Sound]):
             return None
         seconds = min(len(rows.times), PASSAGE_SECONDS)
         possible = (audible - rows.times[0]).clip(0, len(rows.times) - seconds)
-        firsts = _passage_starts(possible, seconds).astype(int)
+        firsts = passage_starts(possible, seconds, PASSAGES).astype(int)
         passages = [unpack(rows.values[first : first + seconds]) for first in firsts]
         return Vectors(np.array(passages, np.float16).repeat(2, axis=1), rows.times[firsts])
 
     def find(self, query: Description, index: Index, limit: int) -> Matches:
         hits = _search(query, index, AS_RECORDED, limit)
-        if all(hit.alignment.significance < CLEAR for hit in hits):
+        if not any(hit.verified and hit.alignment.significance > CLEAR for hit in hits):
             hits += _search(query, index, ALTERED, limit)
         return Matches.merge(*_matches(hits, len(query.times)))
-
-
-def _passage_starts(possible: Array, seconds: float) -> Array:
-    """As few as cover the query, from its first sound to its last, and at most `PASSAGES`."""
-    if not len(possible):
-        return possible
-    return spread(possible, min(round(np.ptp(possible) / seconds + 1.4), PASSAGES))
 
 
 def _shingles(cepstra: Array, frame_rate: int, starts: Array) -> tuple[Array, Array]:
     """Those that hold anything, with their starts. What lies past the end counts as silence."""
     step = int(STEP_SECONDS * frame_rate)
-    padded = np.pad(cepstra[:, :STEP_SIZE], ((0, STEPS * step), (0, 0)))
+    padded = np.pad(cepstra[:, SHINGLED], ((0, STEPS * step), (0, 0)))
     firsts = (starts * frame_rate).astype(int)[:, None] + step * np.arange(STEPS)
     distinct, places = np.unique(firsts, return_inverse=True)
     steps = padded[distinct[:, None] + np.arange(step)].mean(axis=1)
-    shingles = steps[places].reshape(len(starts), STEPS * STEP_SIZE)
+    shingles = steps[places].reshape(len(starts), SHINGLE_SIZE)
     kept = np.linalg.norm(shingles, axis=1) > FAINTEST_SHINGLE
-    return (unit(shingles[kept]) * 400 + 128.5).clip(0, 255).astype(np.uint8), starts[kept]
+    return as_bytes(shingles[kept]), starts[kept]
 
 
 def _search(query: Description, index: Index, search: Search, limit: int) -> list[Hit]:
@@ -142,8 +156,8 @@ def _search(query: Description, index: Index, search: Search, limit: int) -> lis
     views, lookups, shingles = [], [], []
     for passage, cepstra in enumerate(query.values.astype(np.float32)):
         for shift in search.shifts:
-            views.append((passage, cepstra @ lowering(shift)))
-            cut, kept = _shingles(views[-1][1], QUERY_FRAME_RATE, starts[starts < seconds])
+            views.append((passage, shift, cepstra @ lowering(shift)))
+            cut, kept = _shingles(views[-1][2], QUERY_FRAME_RATE, starts[starts < seconds])
             lookups += [(len(views) - 1, start + SHINGLE_SECONDS / 2) for start in kept]
             shingles.append(cut)
 
@@ -155,55 +169,72 @@ def _search(query: Description, index: Index, search: Search, limit: int) -> lis
     found: set[int] = set()
     while len(found) < limit:
         known = len(found)
-        for view, number, inside, near in _candidates(index, shingles, lookups, found):
-            (passage, cepstra), stored = views[view], open_stored(number)
+        candidates = _candidates(index, shingles, lookups, found)
+        for view, number, inside, near in islice(candidates, search.candidates):
+            (passage, shift, cepstra), stored = views[view], open_stored(number)
             fit = stored and align(cepstra, stored, inside, near, search.tempi)
             if stored and fit and fit.significance > threshold:
                 at = fit.start - fit.tempo * query.times[passage]
                 end = fit.start + fit.tempo * seconds
-                hits.append(Hit(stored, number, passage, at, fit.start, end, fit))
-        found |= {hit.number for hit in hits}
+                # The first passage stands for the silence before it too.
+                start = fit.start if passage else at
+                same = fit.agreement > _least_agreement(cepstra, shift, fit.tempo)
+                hits.append(Hit(stored, number, passage, at, start, end, fit, same))
+        found |= {hit.number for hit in hits if hit.verified}
         if len(found) - known < NEIGHBOURS // 4:
             break
     return hits
 
 
+def _least_agreement(cepstra: Array, shift: int, tempo: float) -> float:
+    """What sets the same recording apart from another performance, which also beats chance.
+
+    A query full of noise cannot agree much with anything, but a clean one should. And a recording
+    is mostly altered in speed or in pitch alone, while a performance has a tempo of its own.
+    """
+    least = float(np.interp(cepstra.std() / NOISE_CONTRAST, (1.2, 2.4), (0.05, 0.2)))
+    if not shift and tempo == 1:
+        return least
+    speed = 2 ** (shift / BANDS_PER_OCTAVE)
+    return least + (0.04 if abs(tempo - 1) < 0.004 or abs(tempo / speed - 1) < 0.012 else 0.12)
+
+
 def _candidates(
     index: Index, shingles: list[Array], lookups: list[tuple[int, float]], without: set[int]
-) -> list[tuple[int, int, float, float]]:
+) -> Iterator[tuple[int, int, float, float]]:
     """(view, object, second of the passage, second of the object), nearest first."""
     neighbours = index.nearest(np.concatenate(shingles), NEIGHBOURS, without)
     objects, middles = neighbours.objects, neighbours.times + SHINGLE_SECONDS / 2
-    chosen = []
     offsets: dict[tuple[int, int], list[float]] = defaultdict(list)
     for row in np.argsort(neighbours.distances, kind="stable"):
         (view, inside), number = lookups[neighbours.query_rows[row]], int(objects[row])
         tried, offset = offsets[view, number], middles[row] - inside
         # A loop or a held chord matches at many places, and must leave room for other objects.
-        if len(tried) < CANDIDATES // 4 and all(abs(offset - other) > 0.3 for other in tried):
+        if len(tried) < PLACES_PER_OBJECT and all(abs(offset - other) > 0.3 for other in tried):
             tried.append(offset)
-            chosen.append((view, number, inside, float(middles[row])))
-            if len(chosen) == CANDIDATES:
-                break
-    return chosen
+            yield view, number, inside, float(middles[row])
 
 
 def _matches(hits: list[Hit], passages: int) -> Iterator[Matches]:
     """Hits that agree on where the query begins are one match, over all that lies between."""
     groups: list[dict[int, Hit]] = []
-    for hit in sorted(hits, key=lambda hit: -hit.alignment.coherence):
+    for hit in sorted(hits, key=lambda hit: (not hit.verified, -hit.alignment.agreement)):
         for group in groups:
             best = next(iter(group.values()))
             if best.number == hit.number and abs(best.at - hit.at) < SHINGLE_SECONDS:
-                group.setdefault(hit.passage, hit)
+                if hit.verified == best.verified:
+                    group.setdefault(hit.passage, hit)
                 break
         else:
             groups.append({hit.passage: hit})
     for group in groups:
         first, last = group[min(group)], group[max(group)]
-        # The margins keep an excerpt that is cut at a boundary out of the segment beyond.
-        segments = first.stored.segments_between(first.start + 0.04, last.end - 0.1)
-        coherence = sum(hit.alignment.coherence for hit in group.values()) / passages
-        scores = np.full(len(segments), 0.5 + coherence / 2)
+        # An excerpt that was cut at a boundary stays out of the segment on the other side.
+        segments = first.stored.segments_between(first.start + PRECISION, last.end - 2 * PRECISION)
+        boundary = first.stored.span_of(int(positions_of(segments)[0]))[0]
+        at = boundary if 0 < boundary - first.at <= PRECISION else first.at
+        fits = [hit.alignment for hit in group.values()]
+        agreement = sum(fit.agreement * fit.share for fit in fits) / passages
+        scores = np.full(len(segments), 0.5 + agreement / 2 if first.verified else agreement)
         scores[1:] *= LATER_SEGMENTS
-        yield Matches.of(segments, scores, first.at, verified=True)
+        yield Matches.of(segments, scores, at, first.verified)

@@ -1,6 +1,6 @@
 """Where the spectral peaks lie, in a form that noise, a room and a small speaker leave intact.
 
-A frame's spectrum is pooled into 180 bands, 36 an octave from 110 Hz, so that a change of pitch
+A frame's spectrum is pooled into 216 bands, 36 an octave from 55 Hz, so that a change of pitch
 is a shift. Of its logarithm only what stands above the 19 bands around is kept, which removes
 level and colouring. The DCT of that, without its coarsest and finest terms, is the frame's 96
 numbers. Part of their running mean is subtracted, because a held chord tells little apart.
@@ -14,13 +14,16 @@ from suchlike.vectors import Array
 from suchlike_audio.features.sound import BIN_HERTZ, BINS
 from suchlike_audio.features.spectra import cosine_basis, moving_mean, triangular_bank, unit
 
-BANDS = 180
+BANDS = 216
 BANDS_PER_OCTAVE = 36
-LOWEST_HERTZ = 110
+LOWEST_HERTZ = 55
 SURROUNDINGS = 19
 FLOOR = 1e-5
-COARSEST, SIZE = 14, 96
+COARSEST, SIZE = 8, 96
 MEAN_SECONDS, MEAN_SHARE = 2, 0.6
+
+NOISE_CONTRAST = 0.26
+"""The root mean square of the cepstra of noise. Clean music has two to three times that."""
 
 _SHIFTS = np.array([0, 2, 4, 6], np.uint8)
 

@@ -68,9 +68,8 @@ def cosine_basis(size: int) -> Array:
     return unit(basis.T).T.astype(np.float32)
 
 
-def spread(items: Array, count: int) -> Array:
-    """At most `count` of the items, evenly from first to last. A single one is the middle one."""
-    if count == 1:
-        return items[len(items) // 2 :][:1]
-    places = np.linspace(0, len(items) - 1, min(count, len(items)))
-    return items.take(places.round().astype(int))
+def as_bytes(rows: Array) -> Array:
+    """Rows at length 1 as uint8, whose Euclidean distances then order them as cosines do."""
+    scale = 25 * rows.shape[-1] ** 0.5  # Five standard deviations fit.
+    quantised: Array = (unit(rows) * scale + 128.5).clip(0, 255).astype(np.uint8)
+    return quantised
