@@ -1,5 +1,7 @@
 """The video categories: those of pictures and of sound, and the ones that need moving pictures."""
 
+from dataclasses import replace
+
 from suchlike.feature import Category
 from suchlike_audio.features import CATEGORIES as SOUND_CATEGORIES
 from suchlike_image.features import CATEGORIES as PICTURE_CATEGORIES
@@ -8,9 +10,13 @@ from suchlike_video.features.signature import Signature
 from suchlike_video.features.subtitles import Subtitles
 
 CATEGORIES = (
-    *PICTURE_CATEGORIES,
+    *(
+        replace(category, features={**category.features, Signature(): 1.0})
+        if category.name == "copy"
+        else category
+        for category in PICTURE_CATEGORIES
+    ),
     *SOUND_CATEGORIES,
-    Category("copy", "The same footage", {Signature(): 1.0}, mix={"image": 1.0, "video": 1.0}),
     Category(
         "motion",
         "Which way things move, and which way the background does",

@@ -6,16 +6,17 @@ visibly from the one kept before it.
 """
 
 import math
-from typing import NamedTuple
+from functools import cache
 
 import cv2
 import numpy as np
 
-from suchlike.feature import Calibration, Feature
+from suchlike.feature import Feature
 from suchlike.feature_files import StoredFeature
 from suchlike.index import Index
 from suchlike.store import Space
 from suchlike.vectors import (
+    SEGMENT_BITS,
     Array,
     Description,
     Matches,
@@ -23,44 +24,39 @@ from suchlike.vectors import (
     Rows,
     Vectors,
     objects_of,
-    positions_of,
 )
 from suchlike_image.features.picture import Picture
-from suchlike_video.features import alignment
-from suchlike_video.features.alignment import HEIGHT, WIDTH
+from suchlike_video.features.alignment import HEIGHT, WIDTH, bars_of
 from suchlike_video.features.footage import CLIP_SECONDS, Footage, spaced
-from suchlike_video.features.windows import WHOLE, Window, cut, distinct, inside_borders
+from suchlike_video.features.verification import MINIATURES, Lead, verify
+from suchlike_video.features.windows import WHOLE, Window, cut, distinct, inside_borders, middle_of
 
 ORDERS = 8
 MIDDLE = 0.7
 """The share of each side that a row describes, so that a cropped copy still holds all of it."""
-ZOOMS = (1.0, 0.85, 0.7)
+CROPS = (
+    *((size, 0.0, 0.0) for size in (1.0, 0.85, 0.7)),
+    *((0.75, x, y) for x in (-0.1, 0.1) for y in (-0.1, 0.1)),
+)
+"""How a query may have been cropped: the share that is left, and where the middle then lies."""
 NEW_ROW = 0.1
 """Cosine distance from the last row."""
-NEW_MINIATURE = ((0.1, 1.0), (0.03, 6.0))
+NEW_MINIATURE = ((0.1, 1.0), (0.03, 5.0))
 """Seconds since the last miniature, and the root-mean-square grey levels of change then needed."""
 PLAIN = 2.0
 QUERY_FRAMES = 60
-QUERY_ANCHORS = 4
+QUERY_ANCHORS = 3
 NEIGHBOURS = 24
-TRIED = 12
-NEARBY_SECONDS, NEARBY_FRAMES = 4.0, 6
-REACH_SECONDS = 60.0
-SAME = 0.8
-"""The correlation of detail from which two frames are the same."""
-ENOUGH_SHARE, ENOUGH_SECONDS = 0.6, 2.0
+TRIED = 10
+HOPELESS = 0.5
+FURTHER = 0.15
+"""Once a lead is verified, those at this much more distance are left untried."""
+RIVAL_GAP = 4.0
+"""Stretches by how much a shot trails its video's best, so that no other feature overturns it."""
 
 _COSINES = np.cos(np.outer(np.arange(ORDERS), np.arange(16) + 0.5) * np.pi / 16)
 # Without this lift the few lowest terms would decide alone.
-_LIFT = np.hypot(*np.mgrid[:ORDERS, :ORDERS]).ravel()[1:] ** 0.5
-
-
-class Lead(NamedTuple):
-    """A stored moment that may show the query's moment `anchor`."""
-
-    segment: int
-    time: float
-    anchor: float
+_LIFT = np.hypot(*np.mgrid[:ORDERS, :ORDERS]).ravel()[1:] ** 0.25
 
 
 class Signature(Feature[Footage]):
@@ -68,7 +64,6 @@ class Signature(Feature[Footage]):
     reads = Footage
     terms = ("image", "video")
     space = Space(ORDERS**2 - 1, "cosine")
-    calibration = Calibration(near=0.55, far=1.0)
     verifies_only = True
 
     def extract(self, decoded: Footage) -> Vectors:
@@ -77,8 +72,8 @@ class Signature(Feature[Footage]):
         miniatures, times = miniatures[kept], decoded.times[kept]
         shown = ~decoded.blank[kept]
         rows, row_times = [np.zeros((0, self.space.size))], [times[:0]]
-        for window in distinct([WHOLE, alignment.bars_of(miniatures)]):
-            values, usable = _rows(miniatures, window, MIDDLE)
+        for window in distinct([WHOLE, bars_of(miniatures)]):
+            values, usable = _rows(miniatures, middle_of(window, MIDDLE))
             chosen = _novel(values, usable & shown)
             rows.append(values[chosen])
             row_times.append(times[chosen])
@@ -86,7 +81,7 @@ class Signature(Feature[Footage]):
         return Vectors(
             np.concatenate(rows)[order],
             np.concatenate(row_times)[order],
-            {"miniatures": Rows(miniatures, times)},
+            {MINIATURES: Rows(miniatures, times)},
         )
 
     def describe(self, decoded: object, term: str) -> Vectors | None:
@@ -98,26 +93,24 @@ class Signature(Feature[Footage]):
 
     def recall(self, stored: StoredFeature, start: float, end: float) -> Vectors | None:
         first = max(start, 0)
-        frames = stored.evidence("miniatures", first, min(end, first + CLIP_SECONDS))
+        frames = stored.evidence(MINIATURES, first, min(end, first + CLIP_SECONDS))
         shown = frames.values.std(axis=(1, 2)) > PLAIN
         return _query(frames.values[shown], frames.times[shown])
 
     def find(self, query: Description, index: Index, limit: int) -> Matches:
-        """Goes on past the first leads only while they prove to be copies."""
-        found = [Matches.merge()]
+        """Looks again without each video found, whose rows may have hidden its copies."""
+        found: list[Matches] = []
         seen: set[int] = set()
         while len(seen) < limit:
             neighbours = index.nearest(query.values, NEIGHBOURS, without=seen)
-            leads = _leads(query, neighbours)[:TRIED]
-            found.append(Matches.merge(*(_verify(query, index, lead) for lead in leads)))
-            if len(found[-1].segments) < TRIED / 2:
+            found.append(_follow(query, index, neighbours))
+            seen |= (copies := set(objects_of(found[-1].segments[found[-1].verified]).tolist()))
+            if not copies:
                 break
-            seen.update(objects_of(found[-1].segments).tolist())
         return Matches.merge(*found)
 
     def score(self, query: Description, index: Index, segments: Array) -> Matches:
-        leads = _leads(query, index.within(query.values, segments[: TRIED // 2]))
-        return Matches.merge(*(_verify(query, index, lead) for lead in leads))
+        return _follow(query, index, index.within(query.values, segments[:TRIED]))
 
 
 def _miniatures(greys: Array, window: Window) -> Array:
@@ -135,11 +128,9 @@ def _changed(miniatures: Array, times: Array) -> list[int]:
     return kept
 
 
-def _rows(miniatures: Array, window: Window, share: float) -> tuple[Array, Array]:
-    """Unit rows for that share of the window's middle, and whether each shows anything."""
-    left, right, top, bottom = window
-    wide, high = (right - left) * (1 - share) / 2, (bottom - top) * (1 - share) / 2
-    middle = cut(miniatures, (left + wide, right - wide, top + high, bottom - high), 16, 16)
+def _rows(miniatures: Array, window: Window) -> tuple[Array, Array]:
+    """Unit rows for that part of each miniature, and whether it shows anything."""
+    middle = cut(miniatures, window, 16, 16)
     terms = (_COSINES @ middle @ _COSINES.T).reshape(len(middle), -1)[:, 1:] * _LIFT
     unit = terms / (np.linalg.norm(terms, axis=1, keepdims=True) + 1e-6)
     return unit.astype(np.float32), middle.std(axis=(1, 2)) > PLAIN / 2
@@ -163,12 +154,15 @@ def _query(greys: Array, times: Array) -> Vectors | None:
     views = np.stack([_miniatures(greys, window) for window in windows], axis=1)
     views = np.concatenate([views, views[..., ::-1]], axis=1)
     anchors = np.unique(((np.arange(QUERY_ANCHORS) + 0.5) / QUERY_ANCHORS * len(times)).astype(int))
-    anchored = views[anchors].reshape(-1, HEIGHT, WIDTH)
-    rows, usable = map(
-        np.concatenate, zip(*(_rows(anchored, WHOLE, MIDDLE / z) for z in ZOOMS), strict=True)
-    )
-    moments = np.tile(times[anchors].repeat(views.shape[1]), len(ZOOMS))
-    return Vectors(rows[usable], moments[usable], {"views": Rows(views, times)})
+    # The first view has lost its borders, so it is the one that may have been cropped as well.
+    tries = [(view, crop) for view in range(len(windows)) for crop in CROPS[: 1 if view else None]]
+    rows, moments = [], []
+    for view, (size, x, y) in tries:
+        for shown in (view, view + len(windows)):
+            values, usable = _rows(views[anchors, shown], middle_of(WHOLE, MIDDLE / size, x, y))
+            rows.append(values[usable])
+            moments.append(times[anchors][usable])
+    return Vectors(np.concatenate(rows), np.concatenate(moments), {"views": Rows(views, times)})
 
 
 def _leads(query: Description, neighbours: Neighbours) -> list[Lead]:
@@ -176,40 +170,21 @@ def _leads(query: Description, neighbours: Neighbours) -> list[Lead]:
     order = np.argsort(neighbours.distances, kind="stable")
     best = order[np.sort(np.unique(neighbours.segments[order], return_index=True)[1])]
     anchors = query.times[neighbours.query_rows[best]]
-    return list(map(Lead, neighbours.segments[best].tolist(), neighbours.times[best], anchors))
+    columns = neighbours.segments[best], neighbours.times[best], anchors, neighbours.distances[best]
+    return list(map(Lead, *(column.tolist() for column in columns)))
 
 
-def _verify(query: Description, index: Index, lead: Lead) -> Matches:
-    """The shots that show the query, if it can be laid over the stored frames near the lead."""
-    key = np.array(lead.segment)
-    if not (stored := index.stored(int(objects_of(key)))):
-        return Matches.merge()
-    clip = query.evidence["views"]
-    views = clip.values[np.abs(clip.times - lead.anchor).argmin()]
-    start, end = stored.span_of(int(positions_of(key)))
-    near = stored.evidence(
-        "miniatures", max(start, lead.time - 1e-3), min(end, lead.time + NEARBY_SECONDS)
-    ).values
-    near = near[np.unique(np.geomspace(1, len(near), NEARBY_FRAMES).astype(int)) - 1]
-    if not (found := alignment.find_pose(views, near)):
-        return Matches.merge()
-    pose = alignment.refined(found[0], views, near[found[1]])
-    if alignment.agreement(pose, views[None], near).max() < alignment.AGREEING:
-        return Matches.merge()
-
-    span = max(start, lead.time - REACH_SECONDS, 0), min(end, lead.time + REACH_SECONDS)
-    before, after = lead.anchor - clip.times[0] + NEARBY_SECONDS, clip.times[-1] - lead.anchor
-    frames = stored.evidence("miniatures", span[0] - before * bool(after), span[1] + after)
-    # A better moment gives a better pose, and that again a better moment.
-    for again in (True, False):
-        correlations = alignment.agreement(pose, clip.values, frames.values)
-        at, shown = alignment.best_offset(correlations, clip.times, frames, lead.anchor, span)
-        matches = np.where(shown >= 0, correlations[np.arange(len(shown)), shown], 0)
-        if again:
-            surest = matches.argmax()
-            pose = alignment.refined(pose, clip.values[surest], frames.values[shown[surest]])
-    same = matches >= SAME
-    if same.mean() < ENOUGH_SHARE and same.mean() * np.ptp(clip.times) < ENOUGH_SECONDS:
-        return Matches.merge()
-    segments = stored.segments_at(at + clip.times[same] + 1e-4)
-    return Matches.of(segments, matches.clip(0).mean(), at, verified=True)
+def _follow(query: Description, index: Index, neighbours: Neighbours) -> Matches:
+    stored_of, found, furthest = cache(index.stored), [], HOPELESS
+    for lead in _leads(query, neighbours)[:TRIED]:
+        if lead.distance <= furthest and (stored := stored_of(lead.segment >> SEGMENT_BITS)):
+            found.append(verify(query.evidence["views"], stored, lead))
+            if found[-1].verified.any():
+                furthest = min(furthest, lead.distance + FURTHER)
+    matches = Matches.merge(*found)
+    objects = objects_of(matches.segments)
+    _, firsts, owners = np.unique(objects, return_index=True, return_inverse=True)
+    best = matches.scores[firsts][owners]
+    stretched = best - RIVAL_GAP * (best - matches.scores)
+    scores = np.where(matches.verified, stretched, matches.scores)
+    return Matches.of(matches.segments, scores, matches.at, matches.verified)

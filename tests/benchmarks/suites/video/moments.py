@@ -10,8 +10,8 @@ from tests.benchmarks.suites.video.files import frames_of, real_clips, write_vid
 
 CLIP_SECONDS = 3
 CLIP_RATE = 15
-LEAST_CONTRAST = 8
-"""A frame with a lower standard deviation counts as blank, and is no query."""
+LEAST_CONTRAST = 4
+"""A frame with a lower standard deviation at 64 x 36 counts as blank, and is no query."""
 
 
 def downscaled(picture, rng):
@@ -47,7 +47,7 @@ def draws(bench, count, seconds=0):
         times, frames = zip(*frames_of(path), strict=True)
         drawn = 0
         for first in rng.permutation(np.searchsorted(times, times[-1] - seconds, "right")):
-            if frames[first].to_ndarray(format="gray").std() < LEAST_CONTRAST:
+            if frames[first].to_ndarray(width=64, height=36, format="gray").std() < LEAST_CONTRAST:
                 continue
             ticks = times[first] + np.arange(max(seconds * CLIP_RATE, 1)) / CLIP_RATE
             shown = np.searchsorted(times, ticks + 1e-6) - 1
