@@ -20,9 +20,10 @@ if TYPE_CHECKING:
 
 ADDRESS_FILE = "owner.json"
 POLL_SECONDS = 0.05
+KNOCK_SECONDS = 0.5
 PROBE_SECONDS = 5
-QUICK_COMMAND_SECONDS = 3
-"""A command that takes longer starts to answer others. A quicker one just makes them wait."""
+KNOCK_FILE = "owner.knock"
+"""A command starts to listen only when another asks it to, since that takes half a second."""
 
 
 class Address(msgspec.Struct):
@@ -53,11 +54,16 @@ async def connect(settings: Settings) -> AsyncIterator[Library]:
             async with owner:
                 yield owner
             return
+        (settings.library / KNOCK_FILE).touch()
         await asyncio.sleep(POLL_SECONDS)
     async with _opened(settings, lock) as gateway:
-        answering = asyncio.create_task(_answer_others(gateway))
+        done = asyncio.Event()
+        answering = asyncio.create_task(_answer_others(gateway, done))
         try:
             yield gateway
+            done.set()
+            await answering
+            await gateway.settle()
         finally:
             answering.cancel()
             await asyncio.gather(answering, return_exceptions=True)
@@ -124,13 +130,13 @@ def _acquired(lock: filelock.BaseFileLock) -> bool:
 @asynccontextmanager
 async def _opened(settings: Settings, lock: filelock.BaseFileLock) -> AsyncIterator["Gateway"]:
     try:
-        (settings.library / ADDRESS_FILE).unlink(missing_ok=True)
+        for stale in (ADDRESS_FILE, KNOCK_FILE):
+            (settings.library / stale).unlink(missing_ok=True)
         from suchlike_gateway.gateway import Gateway
 
         gateway = Gateway(settings)
         try:
             yield gateway
-            await gateway.pipeline.settle()
         finally:
             await gateway.close()
     finally:
@@ -152,7 +158,10 @@ async def _reach(address: Address | None) -> "AsyncClient | None":
     return client
 
 
-async def _answer_others(gateway: "Gateway") -> None:
-    await asyncio.sleep(QUICK_COMMAND_SECONDS)
-    async with published(gateway, "127.0.0.1", 0, public=False):
-        await asyncio.Future()
+async def _answer_others(gateway: "Gateway", done: asyncio.Event) -> None:
+    while not done.is_set():
+        with suppress(TimeoutError):
+            await asyncio.wait_for(done.wait(), KNOCK_SECONDS)
+        if not done.is_set() and (gateway.settings.library / KNOCK_FILE).exists():
+            async with published(gateway, "127.0.0.1", 0, public=False):
+                await done.wait()

@@ -39,8 +39,15 @@ class Gateway(Library):
     async def resume(self) -> None:
         """Takes up the work that an earlier run left, and backfills what has changed since."""
         await self.registry.refresh()
-        await self.catalogue.write(jobs.replan, (await self.registry.offer()).manifests)
+        offer = await self.registry.offer()
+        await self.catalogue.write(jobs.replan, offer.manifests)
+        self.registry.wake(name for name in offer.manifests if offer.held[name])
         self.pipeline.wake()
+
+    async def settle(self) -> None:
+        """Lets a command finish clearing up. Pending work is left to whoever asked for it."""
+        while self.pipeline.busy and not (await self.status()).pending:
+            await asyncio.sleep(0.02)
 
     async def close(self) -> None:
         await self.pipeline.close()
@@ -139,14 +146,21 @@ class Gateway(Library):
     async def delete(self, id: str) -> None:
         await self.pipeline.forget(await self.catalogue.read(views.number_of, id), id)
 
+    async def forget(self, *paths: PathLike) -> None:
+        await self.pipeline.forget_paths([canonical(os.fsencode(path)) for path in paths])
+
     async def status(self) -> api.Status:
         names = self.registry.names
+        # Counted first: by the time a scan ends, the catalogue shows what it found.
+        scans = self.pipeline.scans
         status = await self.catalogue.read(views.status, names)
+        status.progress.scans = scans
+        status.pending += scans
         # Local services start when they are needed.
         remote = self.settings.nats_url or self.settings.service_urls
         down = await self.registry.refresh() if remote else {}
         status.services = {name: "down" if name in down else "up" for name in names}
-        status.stalled = self.pipeline.stalled if status.pending else None
+        status.stalled = self.pipeline.stalled if status.pending and not scans else None
         return status
 
     async def categories(self) -> list[api.CategoryInfo]:

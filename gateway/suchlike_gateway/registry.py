@@ -15,7 +15,7 @@ import msgspec
 import sqlalchemy as sa
 
 from suchlike.errors import SuchlikeError
-from suchlike.messages import GetManifest, Manifest, Versions
+from suchlike.messages import GetManifest, Manifest, Versions, Wake
 from suchlike.transports import Transport
 from suchlike_gateway.catalogue import Catalogue, jobs
 from suchlike_gateway.catalogue.schema import holdings, notes
@@ -39,7 +39,7 @@ class Offer:
 class Registry:
     def __init__(self, catalogue: Catalogue, transport: Transport, names: list[str]) -> None:
         self._catalogue, self._transport, self.names = catalogue, transport, names
-        self._asked: dict[str, tuple[float, asyncio.Task[str | None]]] = {}
+        self._woken: dict[str, tuple[float, asyncio.Task[str | None]]] = {}
 
     async def offer(self) -> Offer:
         """Waits only for services that have never answered."""
@@ -51,33 +51,29 @@ class Registry:
 
     async def refresh(self, names: Collection[str] | None = None) -> dict[str, str]:
         """Asks the services again. Returns those that did not answer, with the reasons."""
-        tasks = {name: self._ask(name, max_age=0) for name in names or self.names}
-        reasons = {name: await asyncio.shield(task) for name, task in tasks.items()}
-        return {name: reason for name, reason in reasons.items() if reason}
+        names = names or self.names
+        reasons = await asyncio.gather(*(self._fetch(name, GetManifest()) for name in names))
+        return {name: reason for name, reason in zip(names, reasons, strict=True) if reason}
 
     def wake(self, names: Iterable[str]) -> None:
         """Refreshes in the background, which also starts a local service before it is needed."""
         for name in names:
-            self._ask(name, FRESH_SECONDS)
+            when, task = self._woken.get(name, (0.0, None))
+            if not task or (task.done() and time.monotonic() - when > FRESH_SECONDS):
+                self._woken[name] = time.monotonic(), asyncio.create_task(self._fetch(name, Wake()))
 
     async def adopt_training(self, versions: Versions) -> None:
         await self._catalogue.write(_adopt_training, versions, self.names)
 
     async def close(self) -> None:
-        tasks = [task for _, task in self._asked.values()]
+        tasks = [task for _, task in self._woken.values()]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
-    def _ask(self, name: str, max_age: float) -> asyncio.Task[str | None]:
-        asked = self._asked.get(name)
-        if not asked or (asked[1].done() and time.monotonic() - asked[0] >= max_age):
-            self._asked[name] = time.monotonic(), asyncio.create_task(self._fetch(name))
-        return self._asked[name][1]
-
-    async def _fetch(self, name: str) -> str | None:
+    async def _fetch(self, name: str, request: GetManifest) -> str | None:
         try:
-            manifest = msgspec.json.encode(await self._transport.call(name, GetManifest()))
+            manifest = msgspec.json.encode(await self._transport.call(name, request))
             if (await self._catalogue.read(_notes)).get(MANIFEST + name) != manifest:
                 await self._catalogue.write(_adopt_manifest, name, manifest)
         except SuchlikeError as error:

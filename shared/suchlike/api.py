@@ -146,6 +146,8 @@ class Progress(Struct):
     files_to_read: int
     bytes_to_read: int
     objects_to_recognise: int
+    scans: int = 0
+    """Scans under way, which may find more."""
 
 
 class Postponed(Struct):
@@ -178,8 +180,11 @@ class CategoryInfo(Struct):
     """Its weight for each type of term that names no categories."""
 
 
-class IndexRequest(Struct, forbid_unknown_fields=True):
+class Paths(Struct, forbid_unknown_fields=True):
     paths: Annotated[list[str], Meta(min_length=1)]
     """Absolute, on the gateway's machine, as `file:` URIs so that any name survives JSON."""
+
+
+class IndexRequest(Paths):
     profile: Profile = "standard"
     categories: list[str] = []

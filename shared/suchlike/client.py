@@ -84,8 +84,10 @@ class AsyncClient(Library):
     async def index(
         self, *paths: PathLike, profile: api.Profile = "standard", categories: Sequence[str] = ()
     ) -> None:
-        uris = [Path(os.path.abspath(path)).as_uri() for path in paths]
-        await self._post("/v1/sources", api.IndexRequest(uris, profile, list(categories)))
+        await self._post("/v1/sources", api.IndexRequest(_uris(paths), profile, list(categories)))
+
+    async def forget(self, *paths: PathLike) -> None:
+        await self._post("/v1/paths/forget", api.Paths(_uris(paths)))
 
     async def train(self, category: str) -> None:
         await self.request("POST", f"/v1/categories/{quote(category, safe='')}/train")
@@ -118,6 +120,10 @@ class AsyncClient(Library):
 
 def _parsed(body: bytes, kind: type[T]) -> T:
     return msgspec.json.decode(body, type=kind)
+
+
+def _uris(paths: Sequence[PathLike]) -> list[str]:
+    return [Path(os.path.abspath(path)).as_uri() for path in paths]
 
 
 def _object_route(id: str) -> str:
@@ -158,6 +164,7 @@ class Client:
     index = _blocking(AsyncClient.index)
     train = _blocking(AsyncClient.train)
     delete = _blocking(AsyncClient.delete)
+    forget = _blocking(AsyncClient.forget)
     status = _blocking(AsyncClient.status)
     categories = _blocking(AsyncClient.categories)
     request = _blocking(AsyncClient.request)

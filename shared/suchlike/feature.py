@@ -55,11 +55,10 @@ class Feature(ABC, Generic[Decoded]):
     calibration: Calibration
     neural: bool = False
     """Extracted in the second stage, so that it holds nothing else up."""
+    only_adds: bool = False
+    """Takes no share of the mean similarity. A score s closes that fraction of its gap to 1."""
     verifies_only: bool = False
-    """Finds the same thing or nothing, so it takes no share of the mean similarity.
-
-    An unverified score s is a partial match, and closes that fraction of the mean's gap to 1.
-    """
+    """Like `only_adds`, and when asked alone it returns only what it verified."""
 
     @abstractmethod
     def extract(self, decoded: Decoded) -> Vectors | None:
@@ -95,7 +94,7 @@ class Feature(ABC, Generic[Decoded]):
 
     def score(self, query: Description, index: "Index", segments: Array) -> Matches:
         """Scores for segments that only other features found, given most promising first."""
-        if self.verifies_only:
+        if self.verifies_only or self.only_adds:
             return Matches.merge()
         return self.rate(query, index.within(query.values, segments))
 

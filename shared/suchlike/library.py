@@ -110,6 +110,10 @@ class Library(ABC):
         """Forgets an object. Its files stay on the disk, and out of later scans."""
 
     @abstractmethod
+    async def forget(self, *paths: PathLike) -> None:
+        """Drops files and folders from the library and from later scans, never from the disk."""
+
+    @abstractmethod
     async def status(self) -> api.Status: ...
 
     @abstractmethod

@@ -26,6 +26,7 @@ class FeatureInfo(msgspec.Struct):
     version: str
     terms: list[str]
     neural: bool
+    only_adds: bool
     verifies_only: bool
     trainable: bool
 
@@ -111,7 +112,13 @@ class Request(msgspec.Struct, Generic[R], tag=str.lower):
 
 
 class GetManifest(Request[Manifest], tag="manifest"):
-    pass
+    lane: ClassVar[Lane] = "errand"
+
+
+class Wake(GetManifest, tag="wake"):
+    """Starts the process that answers queries, before one needs it."""
+
+    lane = "query"
 
 
 class Identify(Request[Identified]):
@@ -196,7 +203,7 @@ class WriteSamples(Request[Done], tag="samples"):
 
 
 REMOTE_VERBS: tuple[type[Request[Any]], ...] = (
-    GetManifest, Identify, IdentifyTerm, Prepare, Extract, Describe,
+    GetManifest, Wake, Identify, IdentifyTerm, Prepare, Extract, Describe,
     Store, Forget, Match, Train, CutExcerpt,
 )  # fmt: skip
 """What may be asked over a network. `samples` writes where it is told to, so it stays local."""

@@ -5,7 +5,7 @@ import hmac
 import ipaddress
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import urlsplit
@@ -18,7 +18,6 @@ from suchlike.errors import BadRequest, Forbidden, SuchlikeError, Unauthorized
 App = Callable[[Any, Any, Any], Awaitable[None]]
 
 PROBLEM_TYPE = "application/problem+json"
-SHUTDOWN_SECONDS = 1
 KEEP_ALIVE_SECONDS = 75
 """Longer than clients keep a connection, so that it is never closed under a request."""
 
@@ -55,15 +54,16 @@ def guarded(app: App, tokens: Sequence[str]) -> App:
         headers = {name.decode(): value.decode("latin-1") for name, value in scope["headers"]}
         refusal = _check_token(headers, tokens) if tokens else _check_site(headers)
         if refusal is None or scope["path"] == "/healthz":
-            return await app(scope, receive, send)
+            with suppress(asyncio.CancelledError):  # Uvicorn would log it as a fault.
+                await app(scope, receive, send)
+            return
         if scope["type"] == "websocket":
             await send({"type": "websocket.close"})
-            return None
+            return
         reply_headers = [(b"content-type", PROBLEM_TYPE.encode()), (b"www-authenticate", b"Bearer")]
         status = refusal.status
         await send({"type": "http.response.start", "status": status, "headers": reply_headers})
         await send({"type": "http.response.body", "body": problem(status, str(refusal))})
-        return None
 
     return guard
 
@@ -120,7 +120,6 @@ async def serving(app: App, host: str, port: int, tokens: Sequence[str]) -> Asyn
         lifespan="off",
         log_config=None,
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
-        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
     server = _Server(config)
     address, port = listener.getsockname()[:2]
@@ -128,6 +127,14 @@ async def serving(app: App, host: str, port: int, tokens: Sequence[str]) -> Asyn
     task = asyncio.create_task(server.serve([listener]))
     try:
         yield f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
+    except BaseException:
+        # Ctrl-C drops the requests under way. An orderly end lets them finish.
+        for connection in list(server.server_state.connections):
+            connection.transport.abort()
+        await asyncio.sleep(0)
+        for request in server.server_state.tasks:
+            request.cancel()
+        raise
     finally:
         server.should_exit = True
         await task

@@ -20,7 +20,7 @@ from suchlike_gateway.catalogue.schema import (
     objects,
     segments,
 )
-from suchlike_gateway.catalogue.sql import upsert
+from suchlike_gateway.catalogue.sql import in_chunks, upsert
 
 LEASE_SECONDS = 60
 
@@ -48,12 +48,13 @@ def claim(
     free = WORKABLE & (objects.c.leased_until < now) & objects.c.media_type.in_(manifests)
     for stage in stages:
         first = sa.select(objects).where(objects.c.stage == stage, free).order_by(objects.c.number)
-        if row := db.execute(first.limit(1).with_for_update(skip_locked=True)).first():
+        while row := db.execute(first.limit(1).with_for_update(skip_locked=True)).first():
+            manifest, extracted = manifests[row.media_type], json.loads(row.extracted)
+            actual, features = wants.next_step(manifest, row.version, row.wanted, extracted)
+            if actual != stage:
+                _set(db, row.number, stage=actual)
+                continue
             _set(db, row.number, lessee=lessee, leased_until=now + LEASE_SECONDS)
-            manifest = manifests[row.media_type]
-            _, features = wants.next_step(
-                manifest, row.version, row.wanted, json.loads(row.extracted)
-            )
             fresh = row.version != manifest.version
             located = paths.files_of(db, row.number)
             replaces = fresh and row.version > 0
@@ -129,12 +130,14 @@ def condemn(db: sa.Connection, numbers: Sequence[int] | None = None) -> list[tup
     Unless they are named, none is while a new file may yet turn out to hold one of them.
     """
     orphaned = ~HAS_FILE & (objects.c.leased_until < time.time())
-    if numbers is not None:
-        orphaned &= objects.c.number.in_(numbers)
-    elif db.scalar(sa.select(sa.exists().where(files.c.state == FileState.NEW))):
+    if numbers is None and db.scalar(sa.select(sa.exists().where(files.c.state == FileState.NEW))):
         orphaned &= objects.c.id.is_(None)
-    doomed = objects.update().where(orphaned).values(id=None, version=0)
-    return list(db.execute(doomed.returning(objects.c.number, objects.c.media_type)).tuples())
+    doom = objects.update().where(orphaned).values(id=None, version=0)
+    doom = doom.returning(objects.c.number, objects.c.media_type)
+    parts = [doom.where(objects.c.number.in_(chunk)) for chunk in in_chunks(numbers or ())]
+    return [
+        (n, kind) for part in ([doom] if numbers is None else parts) for n, kind in db.execute(part)
+    ]
 
 
 def erase(db: sa.Connection, numbers: Sequence[int]) -> None:

@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from suchlike.errors import NotFound
 from suchlike.library import shown
 from suchlike_gateway.catalogue import wants
 from suchlike_gateway.catalogue.schema import FileState, Stage, files, objects, sources
 from suchlike_gateway.catalogue.sql import in_chunks, under, upsert
 
 UPLOAD_PREFIX = b"upload:"
+FORGOTTEN = files.c.state == FileState.FORGOTTEN
 
 
 class Known(NamedTuple):
@@ -48,6 +50,8 @@ class Scan:
     changed: list[Sighting] = field(default_factory=list)
     gone: list[bytes] = field(default_factory=list)
     unreadable: dict[bytes, str] = field(default_factory=dict)
+    mounts: dict[bytes, bool] = field(default_factory=dict)
+    """Drives mounted below the root, now or earlier, and whether each is online."""
 
 
 @dataclass
@@ -74,10 +78,18 @@ def root_of(db: sa.Connection, path: bytes) -> bytes:
     return min(roots, key=len, default=parents[0])
 
 
+def mounts_under(db: sa.Connection, root: bytes) -> list[bytes]:
+    below = under(sources.c.path, root) & (sources.c.path != root)
+    return list(db.scalars(sa.select(sources.c.path).where(below, sources.c.mount)))
+
+
 def known_under(db: sa.Connection, root: bytes) -> dict[bytes, Known]:
     columns = (files.c.path, files.c.stamp, files.c.companions, files.c.state)
     rows = db.execute(sa.select(*columns).where(under(files.c.path, root)))
-    return {path: Known(*known) for path, *known in rows}
+    known = {path: Known(*rest) for path, *rest in rows}
+    if root in known and known[root].state == FileState.FORGOTTEN:
+        del known[root]  # Naming it takes the forgetting back.
+    return known
 
 
 def record_scans(db: sa.Connection, scans: Sequence[Scan], asked: str, only_that: bool) -> None:
@@ -86,6 +98,15 @@ def record_scans(db: sa.Connection, scans: Sequence[Scan], asked: str, only_that
         before = db.scalar(sa.select(sources.c.wanted).where(sources.c.path == scan.root)) or ""
         remembered = wants.union(before, asked)
         upsert(db, sources, [{"path": scan.root, "wanted": remembered, "online": scan.online}])
+        if scan.online:
+            inner = under(sources.c.path, scan.root)
+            db.execute(sources.update().where(inner, ~sources.c.online).values(online=True))
+        mounts = [
+            {"path": path, "wanted": remembered, "mount": True, "online": online}
+            for path, online in scan.mounts.items()
+        ]
+        upsert(db, sources, mounts)
+        db.execute(files.delete().where(files.c.path == scan.root, FORGOTTEN))
         for paths in in_chunks(scan.gone):
             db.execute(files.delete().where(files.c.path.in_(paths)))
         wanted = asked if only_that else remembered
@@ -174,3 +195,19 @@ def forget(db: sa.Connection, number: int) -> None:
     theirs = files.c.object == number
     db.execute(files.delete().where(theirs, files.c.blob.is_not(None)))
     db.execute(files.update().where(theirs).values(object=None, state=FileState.FORGOTTEN))
+
+
+def forget_paths(db: sa.Connection, roots: Sequence[bytes]) -> list[int]:
+    """Returns the objects that the files held."""
+    numbers: set[int | None] = set()
+    for root in roots:
+        gone = files.delete().where(under(files.c.path, root)).returning(files.c.object)
+        held = db.scalars(gone).all()
+        if (
+            not db.execute(sources.delete().where(under(sources.c.path, root))).rowcount
+            and not held
+        ):
+            raise NotFound(f"{shown(root)} is not in the library.")
+        numbers.update(held)
+        upsert(db, files, [_file_row(Sighting(root, 0, "", b""), FileState.FORGOTTEN, "")])
+    return [number for number in numbers if number is not None]

@@ -31,6 +31,8 @@ sources = sa.Table(
     tables,
     sa.Column("path", sa.LargeBinary, primary_key=True),
     sa.Column("wanted", sa.Text, nullable=False),
+    # A scan of a folder above it must not take its absence for deletion.
+    sa.Column("mount", sa.Boolean, nullable=False, default=False),
     sa.Column("online", sa.Boolean, nullable=False),
 )
 

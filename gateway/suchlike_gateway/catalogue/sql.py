@@ -18,7 +18,8 @@ def upsert(db: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]
         return
     insert = importlib.import_module(f"sqlalchemy.dialects.{db.engine.name}").insert(table)
     changes = {name: insert.excluded[name] for name in rows[0]}
-    db.execute(insert.on_conflict_do_update(list(table.primary_key), set_=changes), rows)
+    key = list(table.primary_key)
+    db.execute(insert.on_conflict_do_update(index_elements=key, set_=changes), rows)
 
 
 def in_chunks(values: Iterable[T]) -> Iterator[list[T]]:

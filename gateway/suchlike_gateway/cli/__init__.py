@@ -11,6 +11,7 @@ COMMANDS = {
     "search": "search:command",
     "show": "show:command",
     "status": "status:command",
+    "forget": "forget:command",
     "categories": "categories:command",
     "train": "index:train",
     "eval": "evaluate:command",

@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     from suchlike import api
     from suchlike.library import Library
 
-FAILURES_SHOWN = 10
-
 
 @click.command("index")
 @click.argument("paths", nargs=-1, required=True, type=click.Path())
@@ -68,10 +66,7 @@ def _work_through(
         return await follow(opened)
 
     status = common.with_library(common.load_settings(library), work)
-    if as_json:
-        common.print_json(status)
-    else:
-        print_status(status, FAILURES_SHOWN)
+    print_status(status, as_json, brief=True)
     if status.pending:
         raise click.ClickException(common.printable(f"Indexing cannot go on. {status.stalled}"))
     return status

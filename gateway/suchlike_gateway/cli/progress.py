@@ -2,69 +2,85 @@
 
 import asyncio
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import timedelta
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskID, TextColumn
+from rich.progress import BarColumn, Progress, TextColumn
 
 from suchlike import api
 from suchlike.library import Library
 
-POLL_SECONDS = 0.2
+POLL_SECONDS = 0.1
+POLLING_SHARE = 0.02
+"""Of the time: counting a large library must not take from the work."""
 LOG_SECONDS = 10
 """Between lines, where no terminal can redraw a bar."""
 BYTES_PER_FILE = 500_000
 """For the estimate: opening a file costs about as much as decoding this many bytes."""
+SECONDS_BEFORE_ESTIMATE = 3
 
 
 @dataclass
 class Stage:
     label: str
-    bar: TaskID
     total_files: int = 0
     total_work: int = 0
-    started: float = field(default_factory=time.monotonic)
+    first_step: tuple[float, int] | None = None
+    """When work first fell, and to what. Workers start before that, which says nothing of speed."""
 
-    def report(self, files: int, work: int) -> tuple[int, str]:
-        """The work done, and a line that says so."""
+    def describe(self, files: int, work: int) -> str:
         self.total_files, self.total_work = max(self.total_files, files), max(self.total_work, work)
-        done = self.total_work - work
+        if not self.total_files:
+            return ""
         text = f"{self.total_files - files:,} of {self.total_files:,} files"
-        if done and work:
-            left = timedelta(seconds=round((time.monotonic() - self.started) * work / done))
-            text += f", about {left} left"
-        return done, text
+        if work < self.total_work:
+            since, work_then = self.first_step = self.first_step or (time.monotonic(), work)
+            elapsed = time.monotonic() - since
+            if work < work_then and elapsed > SECONDS_BEFORE_ESTIMATE:
+                text += (
+                    f", about {timedelta(seconds=round(elapsed * work / (work_then - work)))} left"
+                )
+        return text
+
+
+def _current(left: api.Progress) -> tuple[str, int, int]:
+    """The stage's label, with its files and its work."""
+    if left.files_to_read:
+        return (
+            "Reading",
+            left.files_to_read,
+            left.bytes_to_read + left.files_to_read * BYTES_PER_FILE,
+        )
+    if left.objects_to_recognise:
+        return "Recognising", left.objects_to_recognise, left.objects_to_recognise
+    return "Scanning", 0, 0
 
 
 async def follow(library: Library) -> api.Status:
     """Returns when nothing is pending, or when what is pending cannot advance."""
     console = Console(stderr=True)
     columns = TextColumn("{task.description}"), BarColumn(), TextColumn("{task.fields[text]}")
-    stage, logged = None, -float(LOG_SECONDS)
+    stage, logged, quickest = Stage(""), 0.0, float("inf")
     with Progress(
         *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bars:
+    ) as bar:
+        task = bar.add_task("", text="")
         while True:
             asked = time.monotonic()
             status = await library.status()
             if not status.pending or status.stalled:
                 return status
-            left = status.progress
-            label, files, work = "Recognising", left.objects_to_recognise, left.objects_to_recognise
-            if left.files_to_read:
-                label, files = "Reading", left.files_to_read
-                work = left.bytes_to_read + files * BYTES_PER_FILE
-            if not stage or stage.label != label:
-                if stage:
-                    bars.remove_task(stage.bar)
-                stage = Stage(label, bars.add_task(label, text=""))
-            done, text = stage.report(files, work)
-            bars.update(stage.bar, total=stage.total_work, completed=done, text=text)
-            if not console.is_terminal and asked - logged > LOG_SECONDS:
-                console.print(f"{label}: {text}", highlight=False)
-                logged = asked
-            # Counting a large library takes a while, and must not take from the work.
-            await asyncio.sleep(
-                max(POLL_SECONDS, 20 * (time.monotonic() - asked)) if files > 50 else POLL_SECONDS
+            quickest = min(quickest, time.monotonic() - asked)
+            label, files, work = _current(status.progress)
+            if label != stage.label:
+                stage, logged = Stage(label), -float("inf")
+            text = stage.describe(files, work)
+            done = stage.total_work - work
+            bar.update(
+                task, description=label, total=stage.total_work or 1, completed=done, text=text
             )
+            if not console.is_terminal and asked - logged > LOG_SECONDS:
+                console.print(f"{label} {text}".rstrip(), highlight=False)
+                logged = asked
+            await asyncio.sleep(max(POLL_SECONDS, quickest / POLLING_SHARE))

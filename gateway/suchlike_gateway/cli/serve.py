@@ -49,20 +49,22 @@ async def serve(settings: "Settings", folders: Sequence[Path], host: str, port: 
     if (address := access.read_address(settings)) and not address.public:
         common.note("Waiting for another command to finish with the library.")
     async with access.own(settings) as opened:
-        # Before the first request, so that `pending` already counts the folders.
-        await (opened.index(*folders) if folders else opened.resume())
-        async with access.published(opened, host, port, public=True) as url:
-            common.note(f"Serving {settings.library} at {url}. Ctrl-C stops it.")
-            if folders:
-                await asyncio.gather(
-                    _report(opened), keep_indexed(opened, folders, settings.library)
-                )
-            await asyncio.Future()
+        # Started before the first request, so that `pending` already counts the scan.
+        work = keep_indexed(opened, folders, settings.library) if folders else opened.resume()
+        tasks = [asyncio.create_task(work)]
+        try:
+            async with access.published(opened, host, port, public=True) as url:
+                common.note(f"Serving {settings.library} at {url}. Ctrl-C stops it.")
+                tasks += [asyncio.create_task(_report(opened))] if folders else []
+                await asyncio.gather(*tasks, asyncio.Future())
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
 
 
 async def _report(library: "Library") -> None:
-    from suchlike_gateway.cli.index import FAILURES_SHOWN
     from suchlike_gateway.cli.progress import follow
     from suchlike_gateway.cli.status import print_status
 
-    print_status(await follow(library), FAILURES_SHOWN)
+    print_status(await follow(library), brief=True)

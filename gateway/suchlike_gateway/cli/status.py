@@ -9,6 +9,7 @@ from suchlike_gateway.cli import common
 if TYPE_CHECKING:
     from suchlike import api
 
+FAILURES_IN_BRIEF = 10
 NOUNS = {"image": "image", "audio": "audio file", "video": "video", "model3d": "3D model"}
 
 
@@ -18,13 +19,14 @@ NOUNS = {"image": "image", "audio": "audio file", "video": "video", "model3d": "
 def command(as_json: bool, library: str | None) -> None:
     """Show counts, pending work, offline sources and failed files."""
     status = common.with_library(common.load_settings(library), lambda opened: opened.status())
+    print_status(status, as_json)
+
+
+def print_status(status: "api.Status", as_json: bool = False, brief: bool = False) -> None:
     if as_json:
         common.print_json(status)
-    else:
-        print_status(status)
-
-
-def print_status(status: "api.Status", most_failures: int | None = None) -> None:
+        return
+    most_failures = FAILURES_IN_BRIEF if brief else None
     counts = [common.counted(n, NOUNS.get(kind, kind)) for kind, n in status.objects.items() if n]
     lines = [f"The library has {', '.join(counts)}." if counts else "The library is empty."]
     if status.pending:

@@ -21,6 +21,12 @@ from suchlike_gateway.http import library, objects, search
 log = logging.getLogger(__name__)
 
 
+class _OpenApiDocument(JsonRenderPlugin):
+    def render(self, request: Request[Any, Any, Any], openapi_schema: dict[str, Any]) -> bytes:
+        search.document_body(openapi_schema)
+        return super().render(request, openapi_schema)
+
+
 def create_app(gateway: Gateway, owner_key: str) -> Litestar:
     async def provide_gateway() -> Gateway:
         return gateway
@@ -36,7 +42,7 @@ def create_app(gateway: Gateway, owner_key: str) -> Litestar:
             version("suchlike"),
             use_handler_docstrings=True,
             # The default pages load scripts from other hosts.
-            render_plugins=[JsonRenderPlugin(path=["/", "/openapi.json"])],
+            render_plugins=[_OpenApiDocument(path=["/", "/openapi.json"])],
         ),
         logging_config=None,
     )
@@ -56,7 +62,7 @@ async def home() -> Redirect:
 def _as_problem(request: Request[Any, Any, Any], error: Exception) -> Response[bytes]:
     if isinstance(error, SuchlikeError):
         status, detail = error.status, str(error)
-    elif isinstance(error, msgspec.DecodeError):
+    elif isinstance(error, msgspec.DecodeError | UnicodeDecodeError):
         status, detail = 400, f"The request is wrong: {error}"
     elif isinstance(error, HTTPException) and error.status_code < 500:
         extra = error.extra if isinstance(error.extra, list) else []

@@ -39,6 +39,12 @@ async def id_at(gateway: Gateway, uri: str) -> dict[str, str]:
     return {"id": await gateway.id_at(_path(uri))}
 
 
+@post("/v1/paths/forget", status_code=204)
+async def forget_paths(gateway: Gateway, data: api.Paths) -> None:
+    """Drops files and folders from the library and from later scans, never from the disk."""
+    await gateway.forget(*map(_path, data.paths))
+
+
 @post("/v1/sources", status_code=204)
 async def index(request: Request[Any, Any, Any], gateway: Gateway, data: api.IndexRequest) -> None:
     """Rescans sources. Only a command with access to the library's folder may add one."""
@@ -70,4 +76,4 @@ def _path(uri: str) -> Path:
     return Path(os.fsdecode(path))
 
 
-ROUTES = [status, categories, train, id_at, index, owner]
+ROUTES = [status, categories, train, id_at, forget_paths, index, owner]

@@ -1,13 +1,10 @@
 """The search route, which takes a JSON query or a form."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 from litestar import Request, post
 from litestar.datastructures import UploadFile
-from litestar.openapi.spec import OpenAPIMediaType, Operation, Reference, RequestBody, Schema
-from litestar.openapi.spec.enums import OpenAPIFormat, OpenAPIType
 
 from suchlike import api
 from suchlike.errors import BadRequest, TooLarge
@@ -18,27 +15,22 @@ FILE_FIELDS = ("file", "sketch", "hum")
 TEXT_FIELDS = ("text", "like", "unlike", "category", "type", "where", "limit")
 
 
-@dataclass
-class SearchOperation(Operation):
-    """Litestar describes one type of body, and this route takes two."""
+def document_body(document: dict[str, Any]) -> None:
+    """Adds this route's two types of body to the OpenAPI document. Litestar describes only one."""
+    (query,), schemas = msgspec.json.schema_components(
+        [api.Query], ref_template="#/components/schemas/{name}"
+    )
+    fields = {name: {"type": "string", "format": "binary"} for name in FILE_FIELDS}
+    fields |= {name: {"type": "string"} for name in TEXT_FIELDS}
+    content = {
+        "application/json": {"schema": query},
+        "multipart/form-data": {"schema": {"type": "object", "properties": fields}},
+    }
+    document["components"]["schemas"] |= schemas
+    document["paths"]["/v1/search"]["post"]["requestBody"] = {"required": True, "content": content}
 
-    def __post_init__(self) -> None:
-        file = Schema(type=OpenAPIType.STRING, format=OpenAPIFormat.BINARY)
-        fields: dict[str, Schema | Reference] = dict.fromkeys(FILE_FIELDS, file)
-        fields |= dict.fromkeys(TEXT_FIELDS, Schema(type=OpenAPIType.STRING))
-        form = Schema(type=OpenAPIType.OBJECT, properties=fields)
-        query = Reference("#/components/schemas/Query")
-        content = {"application/json": query, "multipart/form-data": form}
-        bodies = {kind: OpenAPIMediaType(schema=schema) for kind, schema in content.items()}  # type: ignore[arg-type]
-        self.request_body = RequestBody(bodies, required=True)
 
-
-@post(
-    "/v1/search",
-    status_code=200,
-    request_max_body_size=MAX_BODY_BYTES,
-    operation_class=SearchOperation,
-)
+@post("/v1/search", status_code=200, request_max_body_size=MAX_BODY_BYTES)
 async def search(request: Request[Any, Any, Any], gateway: Gateway) -> api.SearchReply:
     """Terms in a component are ANDed, and components are ORed. A form is one component."""
     is_form = request.content_type[0] == "multipart/form-data"

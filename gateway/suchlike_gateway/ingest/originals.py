@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from suchlike.messages import MediaRef
 from suchlike_gateway.catalogue.paths import File
-from suchlike_gateway.ingest.scan import sight, split_companions
+from suchlike_gateway.ingest.stamps import last_written, sight, split_companions
 
 
 def is_unchanged(file: File) -> bool | None:
@@ -12,9 +12,10 @@ def is_unchanged(file: File) -> bool | None:
     if file.blob:
         return True
     try:
-        return sight(file.path, split_companions(file.companions)).stamp == file.stamp
+        now = sight(file.path, split_companions(file.companions))
     except OSError:
         return None
+    return last_written(now.stamp) == last_written(file.stamp)
 
 
 def original(files: Sequence[tuple[File, bytes]]) -> tuple[File, MediaRef] | None:

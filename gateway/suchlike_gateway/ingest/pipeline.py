@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import threading
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -20,6 +21,7 @@ from suchlike_gateway.ingest.scan import scan_source
 from suchlike_gateway.ingest.spelling import canonical
 from suchlike_gateway.ingest.step import RETRY_SECONDS, Step
 from suchlike_gateway.ingest.survey import content_id
+from suchlike_gateway.ingest.walk import Walk
 from suchlike_gateway.registry import Registry
 
 log = logging.getLogger(__name__)
@@ -40,10 +42,22 @@ class Pipeline:
         self._step: Step | None = None
         self._woken = asyncio.Event()
         self._scanning, self._clearing = asyncio.Lock(), asyncio.Lock()
-        self._untidy = True
+        self._closing = threading.Event()
+        self._untidy, self._advancing = True, False
         self.stalled: str | None = None
+        self.scans = 0
 
     async def add(
+        self, roots: Sequence[bytes], profile: api.Profile, categories: Sequence[str]
+    ) -> None:
+        self.scans += 1
+        try:
+            await self._scan(roots, profile, categories)
+            self.wake()
+        finally:
+            self.scans -= 1
+
+    async def _scan(
         self, roots: Sequence[bytes], profile: api.Profile, categories: Sequence[str]
     ) -> None:
         await self._registry.refresh()
@@ -62,13 +76,14 @@ class Pipeline:
             scans = []
             for root in dict.fromkeys(map(canonical, roots)):
                 known = await self._catalogue.read(paths.known_under, root)
+                mounts = await self._catalogue.read(paths.mounts_under, root)
                 if not known and not os.path.exists(root):
                     raise NotFound(f"There is no file or folder {shown(root)}.")
-                scans.append(await asyncio.to_thread(scan_source, root, known, sidecars, library))
+                walk = Walk(root, library, known, self._closing)
+                scans.append(await asyncio.to_thread(scan_source, walk, mounts, sidecars))
             wanted = wants.wanting(profile, categories)
             await self._catalogue.write(paths.record_scans, scans, wanted, bool(categories))
         await self._catalogue.write(jobs.replan, manifests)
-        self.wake()
 
     async def upload(self, name: str, content: IO[bytes]) -> api.Upload:
         name = os.path.basename(name.replace("\\", "/").replace("\0", ""))[-255:] or "upload"
@@ -94,10 +109,13 @@ class Pipeline:
     async def forget(self, number: int, id: str) -> None:
         files = await self._catalogue.read(paths.files_of, number)
         await self._catalogue.write(paths.forget, number)
-        for file in {file.blob: file for file, _ in files if file.blob}.values():
-            await asyncio.to_thread(self._blobs.move, str(file.blob), f"trash/{id}")
+        for blob in {file.blob for file, _ in files if file.blob}:
+            await asyncio.to_thread(self._blobs.move, blob, f"trash/{id}")
         await self.clear_up([number])
-        self.wake()
+
+    async def forget_paths(self, roots: Sequence[bytes]) -> None:
+        async with self._scanning:
+            await self.clear_up(await self._catalogue.write(paths.forget_paths, roots))
 
     def wake(self) -> None:
         """Starts the loop if need be, and has it look for work."""
@@ -126,7 +144,7 @@ class Pipeline:
     async def clear_up(self, numbers: Sequence[int] | None = None) -> None:
         """Erases objects that no file holds, and collections that no object uses."""
         async with self._clearing:
-            self._untidy = False
+            self._untidy = numbers is not None
             doomed = defaultdict(list)
             for number, media_type in await self._catalogue.write(jobs.condemn, numbers):
                 doomed[media_type].append(number)
@@ -147,12 +165,12 @@ class Pipeline:
                     with suppress(SuchlikeError):
                         await self._transport.call(service, messages.Forget([], keep))
 
-    async def settle(self) -> None:
-        """Lets a short-lived command finish clearing up before it exits."""
-        while self._loop and (self._step or self._woken.is_set() or self._clearing.locked()):
-            await asyncio.sleep(0.01)
+    @property
+    def busy(self) -> bool:
+        return self._advancing or self._woken.is_set()
 
     async def close(self) -> None:
+        self._closing.set()
         if self._loop:
             self._loop.cancel()
             await asyncio.gather(self._loop, return_exceptions=True)
@@ -164,6 +182,7 @@ class Pipeline:
         await asyncio.to_thread(self._blobs.sweep_scratch)
         while True:
             self._woken.clear()
+            self._advancing = True
             try:
                 await self.advance()
             except Exception as error:
@@ -172,5 +191,6 @@ class Pipeline:
                     "Ingest stopped: %s", cause, exc_info=not isinstance(cause, SuchlikeError)
                 )
                 self.stalled = str(cause)
+            self._advancing = False
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._woken.wait(), RETRY_SECONDS)

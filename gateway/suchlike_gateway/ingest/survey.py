@@ -16,7 +16,7 @@ from suchlike.messages import Identify, Manifest, MediaRef
 from suchlike.transports import Transport
 from suchlike_gateway.catalogue import Catalogue, paths
 from suchlike_gateway.identify import claimants, identify
-from suchlike_gateway.ingest.scan import sight, split_companions
+from suchlike_gateway.ingest.stamps import sight, split_companions
 
 FILES_PER_BATCH = 200
 SECONDS_PER_BATCH = 0.3

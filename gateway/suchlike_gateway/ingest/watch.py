@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import watchfiles
@@ -35,16 +36,17 @@ async def keep_indexed(library: Library, folders: Sequence[Path], own_folder: Pa
         except (OSError, RuntimeError, ValueError) as error:
             log.warning("Cannot watch for changes (%s); rescanning now and then instead.", error)
 
-    async with asyncio.TaskGroup() as group:
-        group.create_task(watch())
+    watching = asyncio.create_task(watch())
+    try:
+        await library.index(*folders)
         while True:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(changed.wait(), RESCAN_SECONDS)
             changed.clear()
             try:
                 await library.index(*folders)
             except SuchlikeError as error:
                 log.warning("%s", error)
-            waiting = asyncio.create_task(changed.wait())
-            try:
-                await asyncio.wait([waiting], timeout=RESCAN_SECONDS)
-            finally:
-                waiting.cancel()
+    finally:
+        watching.cancel()
+        await asyncio.gather(watching, return_exceptions=True)

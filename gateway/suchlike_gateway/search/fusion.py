@@ -19,8 +19,10 @@ class Mix:
     categories: Mapping[str, float]
     features: Mapping[str, Mapping[str, float]]
     """Each category's features with their weights."""
+    adders: frozenset[str] = frozenset()
+    """Features that take no share of the mean similarity, and can only raise it."""
     verifiers: frozenset[str] = frozenset()
-    """Features that only verify. A partial match of theirs raises the similarity."""
+    """The adders that, asked alone, return only what they verified."""
 
 
 @dataclass(frozen=True)
@@ -117,14 +119,13 @@ def _in_use(term: ScoredTerm) -> dict[str, dict[str, float]]:
 
 
 def _candidates(term: ScoredTerm) -> Array:
-    """Verifiers alone return only what they verified."""
     found = [np.empty(0, np.int64)]
     names = {name for features in _in_use(term).values() for name in features}
     for name in names:
         matches = term.matches[name]
         if names <= term.mix.verifiers:
             found.append(matches.segments[matches.verified])
-        elif name in term.mix.verifiers:
+        elif name in term.mix.adders:
             found.append(matches.segments[matches.verified | (matches.scores > 0)])
         else:
             found.append(matches.segments)
@@ -138,7 +139,7 @@ def _fuse_term(term: ScoredTerm, keys: Array) -> Fused:
     categories = {}
     for category, features in sorted(_in_use(term).items()):
         weight = term.mix.categories[category]
-        similar = {name: w for name, w in features.items() if name not in term.mix.verifiers}
+        similar = {name: w for name, w in features.items() if name not in term.mix.adders}
         mean, best = np.zeros(len(keys)), np.zeros(len(keys))
         for name in sorted(features):
             column = _aligned(term.matches[name], keys)

@@ -44,8 +44,12 @@ def mixes_for(
             # The library was indexed with other categories than the default ones.
             weights = {name: preferred.get(f"{kind}.{name}", 1.0) for name in weights}
         if weights := {name: weight for name, weight in weights.items() if weight > 0}:
-            verifiers = frozenset(f for f, info in manifest.features.items() if info.verifies_only)
-            mixes[media_type] = Mix(weights, {name: features[name] for name in weights}, verifiers)
+            mixes[media_type] = Mix(
+                weights,
+                {name: features[name] for name in weights},
+                adders=frozenset(f for f, info in manifest.features.items() if info.only_adds),
+                verifiers=frozenset(f for f, i in manifest.features.items() if i.verifies_only),
+            )
     return mixes
 
 

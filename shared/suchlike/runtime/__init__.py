@@ -9,6 +9,7 @@ from suchlike.runtime.context import Context
 
 HANDLERS: dict[type, Callable[[Context, Any], messages.Reply]] = {
     messages.GetManifest: queries.manifest,
+    messages.Wake: queries.manifest,
     messages.Describe: queries.describe,
     messages.Identify: extraction.identify,
     messages.IdentifyTerm: extraction.identify,

@@ -26,6 +26,7 @@ def manifest(context: Context, _: messages.GetManifest) -> messages.Manifest:
                 str(feature.version),
                 list(feature.terms),
                 feature.neural,
+                feature.only_adds or feature.verifies_only,
                 feature.verifies_only,
                 trainable=isinstance(feature, TrainableFeature),
             )

@@ -3,7 +3,7 @@
 import msgspec
 
 from suchlike.errors import BadRequest, SuchlikeError
-from suchlike.messages import REMOTE_VERBS, GetManifest, decode_request, encode, encode_error
+from suchlike.messages import REMOTE_VERBS, GetManifest, Wake, decode_request, encode, encode_error
 from suchlike.transports import Transport
 
 
@@ -16,7 +16,7 @@ class Responder:
     async def manifest(self) -> bytes:
         """Kept, so that a busy service still shows that it is up."""
         if self._manifest is None:
-            self._manifest = encode(await self._workers.call(self.service, GetManifest()))
+            self._manifest = encode(await self._workers.call(self.service, Wake()))
         return self._manifest
 
     async def answer(self, wire: bytes) -> bytes:
@@ -24,7 +24,7 @@ class Responder:
             kind = type(decode_request(wire))
             if kind not in self.kinds:
                 raise BadRequest(f"This {self.service} process does not take {kind.verb()}.")
-            if kind is GetManifest:
+            if issubclass(kind, GetManifest):
                 return await self.manifest()
             return await self._workers.exchange(self.service, kind, wire)
         except msgspec.DecodeError as error:

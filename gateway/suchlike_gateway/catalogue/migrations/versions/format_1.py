@@ -56,6 +56,7 @@ def upgrade() -> None:
         "sources",
         sa.Column("path", sa.LargeBinary(), nullable=False),
         sa.Column("wanted", sa.Text(), nullable=False),
+        sa.Column("mount", sa.Boolean(), nullable=False),
         sa.Column("online", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("path"),
     )

@@ -1,0 +1,26 @@
+"""`suchlike forget`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from suchlike_gateway.cli import common
+from suchlike_gateway.cli.status import print_status
+
+if TYPE_CHECKING:
+    from suchlike import api
+    from suchlike.library import Library
+
+
+@click.command("forget")
+@click.argument("paths", nargs=-1, required=True, type=click.Path())
+@common.json_option
+@common.library_option
+def command(paths: tuple[str, ...], as_json: bool, library: str | None) -> None:
+    """Drop files and folders from the library, never from the disk."""
+
+    async def work(opened: "Library") -> "api.Status":
+        await opened.forget(*paths)
+        return await opened.status()
+
+    print_status(common.with_library(common.load_settings(library), work), as_json, brief=True)
