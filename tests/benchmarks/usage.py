@@ -11,7 +11,8 @@ from pathlib import Path
 
 import psutil
 
-SAMPLE_SECONDS = 0.25
+SAMPLE_SECONDS = 0.01, 0.25
+"""Often at first, for the sake of short commands."""
 STOP_SECONDS = 30
 
 
@@ -96,8 +97,10 @@ class Watched:
         return self.usage
 
     def _watch(self):
-        while not self._ended.wait(SAMPLE_SECONDS):
+        pause, longest = SAMPLE_SECONDS
+        while not self._ended.wait(pause):
             self.sample()
+            pause = min(1.2 * pause, longest)
 
     def _reap(self):
         _, status, used = os.wait4(self.process.pid, 0)
