@@ -36,7 +36,7 @@ def open_container(path: Path) -> InputContainer:
 def audio_frames(stream: av.AudioStream) -> Iterator[av.AudioFrame]:
     """The stream from the container's position on. Like a player, it skips damaged packets."""
     assert isinstance(stream.container, InputContainer)
-    decode = stream.decode
+    decode = stream.codec_context.decode
     try:
         for packet in stream.container.demux(stream):
             try:

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 import av
 import numpy as np
 import soxr
+from av.audio.frame import format_dtypes
 
 from suchlike.vectors import Array
 
-CHUNK = 32_768
+CHUNK = 65_536
 """Frames are gathered to this many samples: Python's cost per frame would rival the decoder's."""
 OPPOSED = -0.5
 """A channel whose correlation with the first is below this would cancel it, so it is inverted."""
@@ -74,27 +75,33 @@ class Downmix:
         self._seconds += chunk.samples / chunk.sample_rate
         if not self._resampler:
             self._resampler = soxr.ResampleStream(chunk.sample_rate, self._rate, 1, quality="LQ")
-        return [self._resampler.resample_chunk(self._mono(channels_of(chunk)))]
+        with np.errstate(invalid="ignore", over="ignore"):
+            mono = self._mono(chunk)
+            if not mono @ mono < LOUDEST**2:
+                mono[~(np.abs(mono) < LOUDEST)] = 0
+        return [self._resampler.resample_chunk(mono)]
 
-    def _mono(self, channels: Array) -> Array:
-        few = channels[:, ::31]
-        self._covariance = POLARITY_MEMORY * self._covariance + few @ few.T
-        power = self._covariance.diagonal()
-        opposed = self._covariance[0] < OPPOSED * np.sqrt(power[0] * power)
-        weights = np.where(opposed, -1, 1) / len(channels)
-        mono: Array = weights.astype(np.float32) @ channels
+    def _mono(self, chunk: av.AudioFrame) -> Array:
+        """The mean of the channels, with full scale at 1."""
+        kind = np.dtype(format_dtypes[chunk.format.name])
+        count = chunk.layout.nb_channels
+        each = chunk.samples * (1 if chunk.format.is_planar else count)
+        # Views, because `to_ndarray` copies, which adds a twentieth to the cost of indexing.
+        planes = [np.frombuffer(memoryview(plane), kind, each) for plane in chunk.planes]
+        channels = planes if chunk.format.is_planar else list(planes[0].reshape(-1, count).T)
+        if kind.kind == "u":
+            channels = [channel.astype(np.int16) - 128 for channel in channels]
+
+        mono: Array = channels[0].astype(np.float32)
+        for channel, opposed in zip(channels[1:], self._opposed(channels)[1:], strict=True):
+            (np.subtract if opposed else np.add)(mono, channel, out=mono)
+        mono *= (1 if kind.kind == "f" else 2.0 ** (1 - chunk.format.bits)) / count
         return mono
 
-
-def channels_of(frame: av.AudioFrame) -> Array:
-    """(channels, samples) as finite float32, with full scale at 1."""
-    raw = frame.to_ndarray()
-    if not frame.format.is_planar:
-        raw = raw.reshape(frame.samples, -1).T
-    channels = raw.astype(np.float32, copy=False)
-    if raw.dtype.kind != "f":
-        channels *= 2.0 ** (1 - 8 * raw.itemsize)
-        return channels - 1 if raw.dtype.kind == "u" else channels
-    if channels.min() > -LOUDEST and channels.max() < LOUDEST:
-        return channels
-    return np.where(np.abs(channels) < LOUDEST, channels, 0)
+    def _opposed(self, channels: list[Array]) -> Array:
+        few = np.array([channel[::61] for channel in channels], np.float64)
+        if np.isfinite(covariance := few @ few.T).all():
+            self._covariance = covariance = covariance + POLARITY_MEMORY * self._covariance
+        power = covariance.diagonal()
+        opposed: Array = covariance[0] < OPPOSED * np.sqrt(power[0] * power)
+        return opposed
