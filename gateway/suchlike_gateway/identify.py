@@ -2,39 +2,42 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from suchlike.errors import Crashed, Unavailable
 from suchlike.messages import Identify, Manifest
 from suchlike.transports import Transport
 
 
-def claimants(name: str, manifests: Mapping[str, Manifest]) -> list[str]:
-    suffix = os.path.splitext(name)[1].lower()
-    return [service for service, manifest in manifests.items() if suffix in manifest.suffixes]
+@dataclass
+class Identifier:
+    transport: Transport
+    services: Sequence[str]
+    manifests: Mapping[str, Manifest]
+    silent: dict[str, str] = field(default_factory=dict)
+    """Services that did not answer, with the reasons. They are not waited for again."""
 
+    def claimants(self, name: str) -> list[str]:
+        suffix = os.path.splitext(name)[1].lower()
+        return [service for service, one in self.manifests.items() if suffix in one.suffixes]
 
-async def identify(
-    transport: Transport,
-    services: Sequence[str],
-    manifests: Mapping[str, Manifest],
-    request: Identify,
-) -> tuple[str | None, list[bytes]]:
-    """The media type and the file's companions.
+    async def identify(self, request: Identify) -> tuple[str | None, list[bytes]]:
+        """The media type and the file's companions.
 
-    A file that no service recognises goes by its name, so that reading it gives the reason.
-    """
-    likely, silent = claimants(request.media.name, manifests), None
-    for service in dict.fromkeys([*likely, *services]):
-        try:
-            reply = await transport.call(service, request)
-        except Crashed:
-            if service in likely:
-                return service, []
-        except Unavailable as error:
-            silent = silent or error
-        else:
-            if reply.recognised:
-                return service, reply.companions
-    if silent:
-        raise silent
-    return next(iter(likely), None), []
+        A file that no service recognises goes by its name, so that reading it gives the reason.
+        """
+        likely = self.claimants(request.media.name)
+        for service in dict.fromkeys([*likely, *self.services]):
+            if service in self.silent:
+                continue
+            try:
+                if (reply := await self.transport.call(service, request)).recognised:
+                    return service, reply.companions
+            except Crashed:
+                if service in likely:
+                    return service, []
+            except Unavailable as error:
+                self.silent[service] = str(error)
+        if self.silent:
+            raise Unavailable(" ".join(sorted(set(self.silent.values()))))
+        return next(iter(likely), None), []

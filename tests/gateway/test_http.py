@@ -229,6 +229,17 @@ def test_upload_and_forgetting(toys):
     assert on_disk.read_text() == "TOY 1"
 
 
+def test_indexing_on_a_remote_gateway_uploads_what_it_lacks(toys, make_toys, tmp_path_factory):
+    laptop = make_toys(tmp_path_factory.mktemp("laptop"))
+    laptop.write("sub/a.toy", 1)
+    (laptop.folder / "notes").write_text("Words")
+    with toys.serving() as client:
+        laptop.environment["SUCHLIKE_URL"] = client.url
+        assert "Uploaded" in laptop.run("index", laptop.folder).stderr
+        assert "Uploaded" not in laptop.run("index", laptop.folder).stderr
+        assert names(client.objects()) == ["a.toy"]
+
+
 def test_a_token_guards_all_but_liveness(toys):
     toys.environment["SUCHLIKE_TOKEN"] = "secret"
     with toys.serving() as client:

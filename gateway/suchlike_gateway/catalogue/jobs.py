@@ -26,6 +26,8 @@ LEASE_SECONDS = 60
 
 HAS_FILE = sa.exists().where(files.c.object == objects.c.number)
 WORKABLE = objects.c.failure.is_(None) & objects.c.postponed.is_(None) & HAS_FILE
+PLAN = [objects.c[name] for name in ("media_type", "version", "wanted", "extracted", "stage")]
+"""Objects that agree in these have the same next job."""
 RELEASED: dict[str, Any] = {"lessee": None, "leased_until": 0}
 
 
@@ -76,7 +78,16 @@ def release_all(db: sa.Connection, lessee: str | None) -> None:
 def release(
     db: sa.Connection, job: Job, failure: str | None = None, postponed: str | None = None
 ) -> None:
+    if paths.files_of(db, job.number) != job.files:
+        failure = postponed = None  # It has moved since, so the next try may go better.
     _set(db, job.number, failure=failure, postponed=postponed, **RELEASED)
+
+
+def postpone_alike(db: sa.Connection, job: Job, reason: str) -> None:
+    """Postpones a job, and in one stroke all that lack the same features."""
+    row = db.execute(sa.select(*PLAN).where(objects.c.number == job.number)).one()
+    db.execute(objects.update().where(*_alike(row), WORKABLE).values(postponed=reason))
+    _set(db, job.number, **RELEASED)
 
 
 def commit(db: sa.Connection, finished: Sequence[tuple[Job, Extracted]]) -> None:
@@ -105,16 +116,12 @@ def commit(db: sa.Connection, finished: Sequence[tuple[Job, Extracted]]) -> None
 def replan(db: sa.Connection, manifests: Mapping[str, Manifest]) -> None:
     """Sets each object's stage from what it has and what is wanted, and resumes postponed work."""
     db.execute(objects.update().where(objects.c.postponed.is_not(None)).values(postponed=None))
-    columns = [
-        objects.c[name] for name in ("media_type", "version", "wanted", "extracted", "stage")
-    ]
-    groups = sa.select(*columns).where(objects.c.media_type.in_(manifests)).distinct()
+    groups = sa.select(*PLAN).where(objects.c.media_type.in_(manifests)).distinct()
     for group in db.execute(groups).all():
         manifest, extracted = manifests[group.media_type], json.loads(group.extracted)
         stage, _ = wants.next_step(manifest, group.version, group.wanted, extracted)
         if stage != group.stage:
-            members = [column == value for column, value in zip(columns, group, strict=True)]
-            db.execute(objects.update().where(*members).values(stage=stage))
+            db.execute(objects.update().where(*_alike(group)).values(stage=stage))
 
 
 def reconsider(db: sa.Connection, media_type: str) -> None:
@@ -157,6 +164,10 @@ def shed_holdings(db: sa.Connection) -> dict[str, list[tuple[str, str]]]:
         media_type: [(name, version) for kind, name, version in used if kind == media_type]
         for media_type, *_ in unused
     }
+
+
+def _alike(plan: Sequence[object]) -> list[sa.ColumnElement[bool]]:
+    return [column == value for column, value in zip(PLAN, plan, strict=True)]
 
 
 def _set(db: sa.Connection, number: int, **values: Any) -> None:

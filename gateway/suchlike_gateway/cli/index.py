@@ -13,6 +13,7 @@ from suchlike_gateway.cli.status import print_status
 if TYPE_CHECKING:
     from suchlike import api
     from suchlike.library import Library
+    from suchlike.settings import Settings
 
 
 @click.command("index")
@@ -34,16 +35,30 @@ def command(
     library: str | None,
 ) -> None:
     """Add or rescan files and folders, and wait until they are searchable."""
+    from suchlike.errors import Forbidden
     from suchlike.library import shown
     from suchlike_gateway.ingest.spelling import canonical
 
-    status = _work_through(
-        lambda opened: opened.index(*paths, profile=profile, categories=category), as_json, library
-    )
+    settings, all_read = common.load_settings(library), True
+
+    async def start(opened: "Library") -> None:
+        nonlocal all_read
+        try:
+            await opened.index(*paths, profile=profile, categories=category)
+        except Forbidden:
+            from suchlike.client import AsyncClient
+            from suchlike_gateway.cli.remote import upload_all
+
+            if not isinstance(opened, AsyncClient) or category or profile != "standard":
+                raise
+            common.note(f"{opened.url} does not read these paths, so it gets copies of the files.")
+            all_read = await upload_all(opened, paths, os.fsencode(settings.library))
+
+    status = _work_through(start, as_json, settings)
     roots = [shown(canonical(os.fsencode(path))) for path in paths]
     inside = tuple(os.path.join(root, "") for root in roots)
     left = [*(failure.path for failure in status.failed), *status.offline]
-    if any(path in roots or path.startswith(inside) for path in left):
+    if not all_read or any(path in roots or path.startswith(inside) for path in left):
         sys.exit(common.PARTLY_DONE)
 
 
@@ -53,11 +68,11 @@ def command(
 @common.library_option
 def train(category: str, as_json: bool, library: str | None) -> None:
     """Fit a category's codebooks to this library."""
-    _work_through(lambda opened: opened.train(category), as_json, library)
+    _work_through(lambda opened: opened.train(category), as_json, common.load_settings(library))
 
 
 def _work_through(
-    start: Callable[["Library"], Awaitable[None]], as_json: bool, library: str | None
+    start: Callable[["Library"], Awaitable[None]], as_json: bool, settings: "Settings"
 ) -> "api.Status":
     from suchlike_gateway.cli.progress import follow
 
@@ -65,7 +80,7 @@ def _work_through(
         await start(opened)
         return await follow(opened)
 
-    status = common.with_library(common.load_settings(library), work)
+    status = common.with_library(settings, work)
     print_status(status, as_json, brief=True)
     if status.pending:
         raise click.ClickException(common.printable(f"Indexing cannot go on. {status.stalled}"))

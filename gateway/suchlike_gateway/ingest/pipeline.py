@@ -16,7 +16,7 @@ from suchlike.library import shown
 from suchlike.settings import Settings
 from suchlike.transports import Transport
 from suchlike_gateway.catalogue import Catalogue, jobs, paths, wants
-from suchlike_gateway.identify import identify
+from suchlike_gateway.identify import Identifier
 from suchlike_gateway.ingest.scan import scan_source
 from suchlike_gateway.ingest.spelling import canonical
 from suchlike_gateway.ingest.step import RETRY_SECONDS, Step
@@ -94,9 +94,8 @@ class Pipeline:
         try:
             manifests = (await self._registry.offer()).manifests
             request = messages.Identify(messages.MediaRef(blob=scratch, name=name))
-            media_type, _ = await identify(
-                self._transport, self._registry.names, manifests, request
-            )
+            identifier = Identifier(self._transport, self._registry.names, manifests)
+            media_type, _ = await identifier.identify(request)
             if media_type is None:
                 raise Unreadable(f"{name} is not an image, a sound, a video or a 3D model.")
             await asyncio.to_thread(self._blobs.move, scratch, blob := f"uploads/{id}")

@@ -13,6 +13,7 @@ from suchlike.errors import Crashed, NotFound, Outdated, SuchlikeError, Unavaila
 from suchlike.transports import Transport
 from suchlike_gateway.catalogue import Catalogue, jobs, paths, wants
 from suchlike_gateway.catalogue.schema import Stage
+from suchlike_gateway.identify import Identifier
 from suchlike_gateway.ingest.originals import is_unchanged, original
 from suchlike_gateway.ingest.survey import Surveyor
 
@@ -42,6 +43,7 @@ class Step:
         self._survey_due = True
         self._extracted: list[tuple[jobs.Job, messages.Extracted]] = []
         self._prepared: dict[tuple[str, str], asyncio.Future[messages.Prepared]] = {}
+        self._failing: dict[str, float] = {}
         self._resting: dict[str, float] = {}
         self.obstacles: dict[str, str] = {}
         """Why work was left undone, by service."""
@@ -107,7 +109,9 @@ class Step:
             await self._catalogue.write(jobs.renew, self._lessee)
 
     async def _survey(self) -> None:
-        surveyor = Surveyor(self._catalogue, self._transport, self._services, self.manifests)
+        surveyor = Surveyor(
+            self._catalogue, Identifier(self._transport, self._services, self.manifests)
+        )
         self.obstacles.pop("", None)
         if obstacle := await surveyor.run(recorded=self._changed.set):
             self.obstacles[""] = obstacle
@@ -116,6 +120,11 @@ class Step:
         found = original(job.files)
         failure = postponed = reply = None
         try:
+            unavailable = await self._prepare(job)
+            job.features = {name: v for name, v in job.features.items() if name not in unavailable}
+            if not job.features and not job.fresh:
+                reason = " ".join(sorted(set(unavailable.values())))
+                return await self._catalogue.write(jobs.postpone_alike, job, reason)
             reply = await self._extract(job, found[1] if found else None)
         except (Unavailable, Outdated) as error:
             self._rest(job.media_type, error)
@@ -127,19 +136,15 @@ class Step:
             # What was read may be another content than the one that was hashed.
             reply, failure, postponed = None, None, "The original changed or went offline."
         if reply:
-            self._extracted.append((job, reply))
-            return
+            return self._extracted.append((job, reply))
         await self._catalogue.write(jobs.release, job, failure, postponed)
         for file, _ in job.files:
             if is_unchanged(file) is False:
                 await self._catalogue.write(paths.mark_changed, file.path)
                 self._survey_due = True
+        return None
 
     async def _extract(self, job: jobs.Job, media: messages.MediaRef | None) -> messages.Extracted:
-        unavailable = await self._prepare(job)
-        job.features = {name: v for name, v in job.features.items() if name not in unavailable}
-        if unavailable and not job.features and not job.fresh:
-            raise NotFound(" ".join(sorted(set(unavailable.values()))))
         request = messages.Extract(job.number, media, job.features, job.fresh)
         try:
             return await self._transport.call(job.media_type, request)
@@ -177,9 +182,14 @@ class Step:
             else:
                 await self._catalogue.write(jobs.commit, batch)
                 self.obstacles.pop(service, None)
+                self._failing.pop(service, None)
                 self.progressed = True
 
     def _rest(self, service: str, error: SuchlikeError) -> None:
         log.info("The %s service rests: %s", service, error)
         self.obstacles[service] = str(error)
-        self._resting[service] = time.monotonic() + RETRY_SECONDS
+        # Ever longer, so that a step ends even if its jobs outlast the first rest.
+        now = time.monotonic()
+        self._resting[service] = now + max(
+            RETRY_SECONDS, now - self._failing.setdefault(service, now)
+        )

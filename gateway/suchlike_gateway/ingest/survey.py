@@ -4,7 +4,7 @@ import asyncio
 import mimetypes
 import os
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import IO
 
@@ -12,10 +12,9 @@ import blake3
 import puremagic
 
 from suchlike.errors import SuchlikeError
-from suchlike.messages import Identify, Manifest, MediaRef
-from suchlike.transports import Transport
+from suchlike.messages import Identify, MediaRef
 from suchlike_gateway.catalogue import Catalogue, paths
-from suchlike_gateway.identify import claimants, identify
+from suchlike_gateway.identify import Identifier
 from suchlike_gateway.ingest.stamps import sight, split_companions
 
 FILES_PER_BATCH = 200
@@ -40,15 +39,8 @@ async def content_id(parts: Iterable[IO[bytes]]) -> str:
 
 
 class Surveyor:
-    def __init__(
-        self,
-        catalogue: Catalogue,
-        transport: Transport,
-        services: Sequence[str],
-        manifests: Mapping[str, Manifest],
-    ) -> None:
-        self._catalogue, self._transport = catalogue, transport
-        self._services, self._manifests = services, manifests
+    def __init__(self, catalogue: Catalogue, identifier: Identifier) -> None:
+        self._catalogue, self._identifier = catalogue, identifier
 
     async def run(self, recorded: Callable[[], None]) -> str | None:
         """One pass over the new files. Returns why some had to be left, if any were."""
@@ -75,12 +67,10 @@ class Surveyor:
     async def _survey(self, file: paths.File, root: bytes) -> paths.Survey:
         watched = set(split_companions(file.companions))
         sighting = sight(file.path, watched)
-        if not claimants(file.name, self._manifests) and _is_plainly_no_medium(file):
+        if not self._identifier.claimants(file.name) and is_plainly_no_medium(file.path):
             return paths.Survey(file, sighting)
         request = Identify(MediaRef(file.path, root, name=file.name))
-        media_type, companions = await identify(
-            self._transport, self._services, self._manifests, request
-        )
+        media_type, companions = await self._identifier.identify(request)
         if media_type is None:
             return paths.Survey(file, sighting)
         # Stamped before it is hashed, so that a change from here on is noticed.
@@ -95,12 +85,12 @@ def _opened(parts: Iterable[bytes]) -> Iterable[IO[bytes]]:
             yield part
 
 
-def _is_plainly_no_medium(file: paths.File) -> bool:
+def is_plainly_no_medium(path: bytes) -> bool:
     """A document by both name and content. Asking four decoders about each would be slow."""
-    by_name = mimetypes.types_map.get(os.path.splitext(file.name)[1].lower(), "")
+    by_name = mimetypes.types_map.get(os.fsdecode(os.path.splitext(path)[1]).lower(), "")
     if not by_name or by_name.startswith(MEDIA) or by_name == "application/octet-stream":
         return False
-    with open(file.path, "rb") as content, suppress(puremagic.PureError, ValueError):
+    with open(path, "rb") as content, suppress(puremagic.PureError, ValueError):
         guesses = puremagic.magic_string(content.read(HEAD_BYTES))
         return not any(guess.mime_type.startswith(MEDIA) for guess in guesses)
     return True

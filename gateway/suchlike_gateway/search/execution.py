@@ -15,7 +15,7 @@ from suchlike.settings import Settings
 from suchlike.transports import Transport
 from suchlike.vectors import SEGMENT_BITS, Description
 from suchlike_gateway.catalogue import Catalogue, filters, views
-from suchlike_gateway.identify import claimants, identify
+from suchlike_gateway.identify import Identifier
 from suchlike_gateway.registry import Offer, Registry
 from suchlike_gateway.search import fusion, planning
 from suchlike_gateway.search.results import hits
@@ -123,16 +123,16 @@ class Execution:
             await asyncio.to_thread(self._blobs.delete, key)
 
     async def _identify(self, media: messages.MediaRef) -> str | None:
-        names, manifests = self._registry.names, self._offer.manifests
-        likely = claimants(media.name, manifests)
+        identifier = Identifier(self._transport, self._registry.names, self._offer.manifests)
+        likely = identifier.claimants(media.name)
         if likely:
             self._registry.wake(self._mixes(likely[0], {}))
         request = messages.IdentifyTerm(media)
         try:
             async with asyncio.timeout(self._settings.deadline):
-                kind, _ = await identify(self._transport, names, manifests, request)
+                kind, _ = await identifier.identify(request)
         except (Unavailable, TimeoutError):
-            self._missing |= set(await self._registry.refresh()) or set(likely)
+            self._missing |= set(identifier.silent or likely or self._registry.names)
             return next(iter(likely), None)
         if kind is None:
             raise Unreadable("It is not an image, a sound, a video or a 3D model.")
