@@ -8,7 +8,7 @@ import numpy as np
 import trimesh
 from trimesh import Trimesh, creation
 
-from suchlike_model3d.reading.up_axis import Z_TO_Y
+from suchlike_model3d.features.model import Z_TO_Y
 
 Point = Sequence[float]
 

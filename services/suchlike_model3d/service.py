@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from suchlike.service import Preview, Service, Source, Summary, TermInput
+from suchlike_image.features.reading import read_term
 from suchlike_model3d.features import CATEGORIES
 from suchlike_model3d.reading import companions, read_model
 from suchlike_model3d.reading.formats import SUFFIXES, recognises
@@ -35,8 +36,12 @@ SERVICE = Service(
     categories=CATEGORIES,
     recognises=recognises,
     decode=decode,
-    terms={"model3d": read_model_term},
+    terms={
+        "model3d": read_model_term,
+        "image": read_term,
+        "sketch": read_term,
+        "text": lambda term: [term.text],
+    },
     samples=samples,
     companions=companions,
-    compound_suffixes=(".gltf", ".glb"),
 )

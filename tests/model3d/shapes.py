@@ -10,7 +10,7 @@ from suchlike import messages
 from suchlike.runtime import Runtime
 from suchlike.service import Source
 from suchlike.settings import Settings
-from suchlike.vectors import objects_of
+from suchlike.vectors import Matches, objects_of
 from suchlike_model3d.features.mesh import Mesh
 from suchlike_model3d.features.model import Model
 from suchlike_model3d.reading import read_model
@@ -62,6 +62,6 @@ class Library:
         media = path and messages.MediaRef(os.fsencode(path))
         described = self.runtime.handle(messages.Describe(term, versions, media, **content))
         request = messages.Match([messages.MatchTerm(described.features)], versions, 20)
-        found = self.runtime.handle(request).terms[0][feature.name]
+        found = self.runtime.handle(request).terms[0].get(feature.name, Matches.merge())
         stems = [self.paths[number].stem for number in objects_of(found.segments)]
         return list(zip(stems, found.scores.tolist(), found.verified.tolist(), strict=True))

@@ -2,8 +2,38 @@
 
 from suchlike.feature import Category
 from suchlike_model3d.features import spherical_harmonics
+from suchlike_model3d.features.lightfield_fourier import LightFieldFourier
+from suchlike_model3d.features.lightfield_zernike import LightFieldZernike
+from suchlike_model3d.features.same_shape import SameShape
+from suchlike_model3d.features.semantic import ModelSemantic
+from suchlike_model3d.features.shape_relief import ShapeRelief
+from suchlike_model3d.features.shape_views import ShapeViews
+
+RELIEF, ZERNIKE, FOURIER = ShapeRelief(), LightFieldZernike(), LightFieldFourier()
 
 CATEGORIES = (
+    Category(
+        "shape",
+        "A model's form, in any pose",
+        {ShapeViews(): 1.0, RELIEF: 1.0},
+        mix={"model3d": 1.0},
+    ),
+    Category("relief", "The part of `shape` that needs no neural network", {RELIEF: 1.0}),
+    Category("copy", "The same shape in another file", {SameShape(): 1.0}, mix={"model3d": 1.0}),
+    Category(
+        "semantic",
+        "What it shows",
+        {ModelSemantic(): 1.0},
+        mix={"image": 1.0, "sketch": 1.0, "text": 1.0},
+    ),
+    Category(
+        "lightfield",
+        "A model's silhouettes",
+        {ZERNIKE: 2.5, FOURIER: 1.0},
+        mix={"sketch": 0.05},
+    ),
+    Category("lightfieldzernike", "The areas of a model's silhouettes", {ZERNIKE: 1.0}),
+    Category("lightfieldfourier", "The outlines of a model's silhouettes", {FOURIER: 1.0}),
     Category(
         "sphericalharmonicslow",
         "The coarse distribution of a model's surface about its centre",
@@ -13,7 +43,6 @@ CATEGORIES = (
         "sphericalharmonicsdefault",
         "The distribution of a model's surface about its centre",
         {spherical_harmonics.DEFAULT: 1.0},
-        mix={"model3d": 1.0},
     ),
     Category(
         "sphericalharmonicshigh",

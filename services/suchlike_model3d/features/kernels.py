@@ -141,3 +141,20 @@ def expand_shells(points: Array, shells: int, degree: int) -> Array:
                 sums[inner + 1, n, m] += sectoral * (legendre * outward)
             sectoral *= around * diagonal[m]
     return sums[1:-1]
+
+
+@njit(cache=True)
+def nearest_voxels(points: Array, grid: Array, radius: int) -> Array:
+    """For each point, the nearest set voxel in a cube around it, or infinities if there is none."""
+    nearest, last = np.full(points.shape, np.inf), len(grid) - 1
+    for point in range(len(points)):
+        x, y, z = points[point, 0], points[point, 1], points[point, 2]
+        least = np.inf
+        for i in range(max(round(x) - radius, 0), min(round(x) + radius, last) + 1):
+            for j in range(max(round(y) - radius, 0), min(round(y) + radius, last) + 1):
+                for k in range(max(round(z) - radius, 0), min(round(z) + radius, last) + 1):
+                    far = (i - x) ** 2 + (j - y) ** 2 + (k - z) ** 2
+                    if grid[i, j, k] and far < least:
+                        least = far
+                        nearest[point, 0], nearest[point, 1], nearest[point, 2] = i, j, k
+    return nearest

@@ -65,6 +65,14 @@ class Mesh:
     def mean_power(self, values: Array, order: int) -> Array:
         return next(islice(self.mean_powers(values), order - 1, None))
 
+    def sample(self, count: int) -> Array:
+        """Points spread by area, in random order, and the same ones each time."""
+        random = np.random.default_rng(0)
+        faces = random.choice(len(self.faces), count, p=self.shares)
+        weights = random.dirichlet((1, 1, 1), count)
+        points: Array = np.einsum("nc,cnx->nx", weights, self.corners[:, faces])
+        return points
+
     def turned(self, axes: Array) -> "Mesh":
         """In the frame whose axes are the rows of `axes`."""
         return Mesh(self.vertices @ axes.T, self.faces)

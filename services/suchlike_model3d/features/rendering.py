@@ -29,6 +29,12 @@ class View:
         covered: Array = np.isfinite(self.depth)
         return covered
 
+    def steps(self) -> Array:
+        """The second differences of depth, which are large where one part hides another."""
+        import cv2
+
+        return cv2.Laplacian(np.minimum(self.depth, np.float32(50 * len(self.depth))), cv2.CV_32F)
+
 
 def camera(position: ArrayLike, up: ArrayLike) -> Array:
     """Looks at the origin from `position`."""
@@ -67,6 +73,15 @@ def shaded(mesh: Mesh, axes: Array, size: int) -> Array:
 
     view = render(mesh, axes, 2 * size)
     grey = np.where(view.silhouette, 95 + 125 * view.lit.clip(-0.3), np.float32(255))
-    depth = np.minimum(view.depth, np.float32(100 * size))
-    grey[cv2.Laplacian(depth, cv2.CV_32F) > 0.04 * size] *= 0.35
+    grey[view.steps() > 0.04 * size] *= 0.35
     return cv2.resize(grey.astype(np.uint8), (size, size), interpolation=cv2.INTER_AREA)
+
+
+def outlined(mesh: Mesh, axes: Array, size: int) -> Array:
+    """(size, size) uint8: contours and creases in black on white, as a pen would draw them."""
+    import cv2
+
+    view, pen = render(mesh, axes, 2 * size), np.ones((2, 2), np.uint8)
+    creases = cv2.morphologyEx(view.lit, cv2.MORPH_GRADIENT, pen) > 0.4
+    lines = cv2.dilate((creases | (np.abs(view.steps()) > 0.02 * size)).view(np.uint8), pen)
+    return cv2.resize(255 - 255 * lines, (size, size), interpolation=cv2.INTER_AREA)

@@ -25,15 +25,12 @@ class SphericalHarmonics(Feature[Model]):
         self.space = Space(shells * sum(degree + 1 for degree in degrees), "euclid")
 
     def extract(self, decoded: Model) -> Vectors:
-        from suchlike_model3d.features.kernels import expand_shells
-
-        points = decoded.voxels(self._grid)[:, [1, 2, 0]] * (2 * self._shells / self._grid)
-        sums = expand_shells(np.ascontiguousarray(points), self._shells, self._degrees[-1])
+        sums = decoded.harmonics(self._grid, self._shells, self._degrees[-1])
         kept = np.hstack([sums[:, degree, : degree + 1] for degree in self._degrees])
         magnitudes = np.abs(kept).ravel()
         return Vectors.at(0, [np.sqrt(magnitudes / max(magnitudes.sum(), 1e-9))])
 
 
-LOW = SphericalHarmonics("sphericalharmonicslow", 64, 22, range(4), Calibration(0.3, 0.6))
-DEFAULT = SphericalHarmonics("sphericalharmonicsdefault", 64, 22, range(5), Calibration(0.3, 0.6))
-HIGH = SphericalHarmonics("sphericalharmonicshigh", 74, 27, range(1, 6), Calibration(0.4, 0.7))
+LOW = SphericalHarmonics("sphericalharmonicslow", 64, 22, range(4), Calibration(0.36, 0.61))
+DEFAULT = SphericalHarmonics("sphericalharmonicsdefault", 64, 22, range(5), Calibration(0.38, 0.64))
+HIGH = SphericalHarmonics("sphericalharmonicshigh", 74, 27, range(1, 6), Calibration(0.44, 0.71))

@@ -17,7 +17,6 @@ from suchlike_model3d.reading import gltf, plain, ply, scenes
 from suchlike_model3d.reading.formats import UNSUPPORTED, format_of
 from suchlike_model3d.reading.geometry import Geometry, check_size
 from suchlike_model3d.reading.surface import is_watertight, surface_of, welded
-from suchlike_model3d.reading.up_axis import stood_up
 
 READERS: dict[str, Callable[[bytes], Geometry]] = {
     "stl": plain.read_stl,
@@ -46,7 +45,7 @@ def read_model(source: Source) -> tuple[Model, Metadata]:
         "vertices": len(mesh.vertices),
         "watertight": is_watertight(mesh),
     }
-    return Model(stood_up(surface_of(mesh), up, str(name))), metadata | notes
+    return Model(surface_of(mesh), up), metadata | notes
 
 
 def companions(source: Source) -> list[Path]:

@@ -19,8 +19,8 @@ class Geometry:
     """(N, 3) floats in the file's units."""
     faces: Array = field(default_factory=lambda: np.empty((0, 3), np.int32))
     """(M, 3) int32. A point cloud has none."""
-    up: Literal["y", "z"] | None = None
-    """Where the format says which way is up."""
+    up: Literal["y", "z"] = "y"
+    """As the format declares, or else as is usual for it."""
     metadata: Metadata = field(default_factory=dict)
 
 

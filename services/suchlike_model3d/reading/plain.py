@@ -26,7 +26,7 @@ def read_stl(content: bytes) -> Geometry:
         check_size(triangles=count)
         facets = np.frombuffer(content, STL_FACET, count, STL_HEADER_BYTES)
         vertices = facets["corners"].reshape(-1, 3)
-    return Geometry(vertices, np.arange(len(vertices), dtype=np.int32).reshape(-1, 3))
+    return Geometry(vertices, np.arange(len(vertices), dtype=np.int32).reshape(-1, 3), "z")
 
 
 def read_obj(content: bytes) -> Geometry:
@@ -54,4 +54,4 @@ def read_xyz(content: bytes) -> Geometry:
     lines = Lines.scan(content)
     # A count or a row of titles may come first.
     starts = lines.starts[lines.counts >= 3]
-    return Geometry(np.column_stack([lines.numbers[starts + axis] for axis in range(3)]))
+    return Geometry(np.column_stack([lines.numbers[starts + axis] for axis in range(3)]), up="z")
