@@ -17,9 +17,9 @@ from suchlike_gateway.identify import Identifier
 from suchlike_gateway.ingest.originals import is_unchanged, original
 from suchlike_gateway.ingest.survey import Surveyor
 
-COMMIT_SECONDS = 1.0
-"""Flushing a service's collections costs as much as storing a dozen objects, so it is shared."""
-OBJECTS_PER_COMMIT = 32
+SOONEST_COMMIT_SECONDS, LATEST_COMMIT_SECONDS = 1.0, 15.0
+"""A flush costs as much as extracting several photos, so commits grow rarer as a step goes on."""
+OBJECTS_PER_COMMIT = 256
 RETRY_SECONDS = 5.0
 
 log = logging.getLogger(__name__)
@@ -67,7 +67,7 @@ class Step:
         extracting: set[asyncio.Task[None]] = set()
         surveying: asyncio.Task[None] | None = None
         committing: asyncio.Task[None] | None = None
-        last_commit = time.monotonic()
+        started = last_commit = time.monotonic()
 
         def watched(task: asyncio.Task[None]) -> asyncio.Task[None]:
             task.add_done_callback(lambda _: self._changed.set())
@@ -85,18 +85,21 @@ class Step:
             stages = [Stage.READ] if surveying else [Stage.READ, Stage.RECOGNISE]
             while len(extracting) < self._places and (job := await self._claim(stages)):
                 extracting.add(watched(group.create_task(self._work_on(job))))
+            interval = min(
+                max(last_commit - started, SOONEST_COMMIT_SECONDS), LATEST_COMMIT_SECONDS
+            )
             is_due = (
-                len(extracting) < self._places or time.monotonic() - last_commit > COMMIT_SECONDS
+                time.monotonic() - last_commit > interval
+                or len(self._extracted) >= OBJECTS_PER_COMMIT
+                or (len(extracting) < self._places and not surveying)
             )
             if self._extracted and is_due and not committing:
-                last_commit, committing = (
-                    time.monotonic(),
-                    watched(group.create_task(self._commit())),
-                )
+                last_commit = time.monotonic()
+                committing = watched(group.create_task(self._commit()))
             if not (extracting or surveying or committing or self._survey_due):
                 return
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._changed.wait(), COMMIT_SECONDS)
+                await asyncio.wait_for(self._changed.wait(), SOONEST_COMMIT_SECONDS)
 
     async def _claim(self, stages: list[Stage]) -> jobs.Job | None:
         now = time.monotonic()

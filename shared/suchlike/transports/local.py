@@ -15,7 +15,13 @@ from suchlike.transports.worker import LENGTH, frame
 IDLE_SECONDS = 60
 """After this, a worker that owns no store gives its memory back."""
 EXIT_SECONDS = 1
-ERRAND_WORKERS = 2
+TUNING = {
+    "OPENBLAS_NUM_THREADS": "1",
+    # glibc would hand each file's large arrays back to the kernel, and fault them in again.
+    "MALLOC_TOP_PAD_": str(64 << 20),
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+}
 
 
 class LocalTransport(Transport):
@@ -53,10 +59,9 @@ class LocalTransport(Transport):
 
 class _Pool:
     def __init__(self, settings: Settings, lane: Lane) -> None:
-        sizes = {"query": 1, "ingest": settings.worker_count, "errand": ERRAND_WORKERS}
-        self.places = asyncio.Semaphore(sizes[lane])
+        self.places = asyncio.Semaphore(settings.worker_count if lane == "ingest" else 1)
         self._lane = lane
-        self._environment = {**os.environ, **settings.environment(), "OPENBLAS_NUM_THREADS": "1"}
+        self._environment = {**os.environ, **settings.environment(), **TUNING}
         if lane != "query":
             self._environment |= {"OMP_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
         self._workers: set[_Worker] = set()
