@@ -153,6 +153,32 @@ def test_draco(tmp_path):
     assert apart(read(saved(tmp_path, "chair.glb", content))[0]) < 0.05
 
 
+def test_quantised_gltf_positions(tmp_path):
+    corners = np.array([(0, 0, 0, 0), (32767, 0, 0, 0), (0, 32767, 0, 0)], "<i2")
+    accessor = {"bufferView": 0, "componentType": 5122, "count": 3, "type": "VEC3"}
+    header = {
+        "asset": {"version": "2.0"},
+        "scenes": [{"nodes": [0, 1]}],
+        "nodes": [{"mesh": 0}, {"mesh": 0, "translation": [3, 0, 0], "scale": [2, 2, 2]}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
+        "accessors": [accessor | {"normalized": True}],
+        "bufferViews": [{"buffer": 0, "byteLength": 24, "byteStride": 8}],
+        "buffers": [{"uri": saved(tmp_path, "a.bin", corners.tobytes()).name, "byteLength": 24}],
+    }
+    _, metadata = read(saved(tmp_path, "a.gltf", json.dumps(header)))
+    assert (metadata["triangles"], metadata["width"], metadata["height"]) == (2, 5, 2)
+    header["extensionsUsed"] = ["EXT_meshopt_compression"]
+    with pytest.raises(Unreadable, match="meshopt"):
+        read(saved(tmp_path, "a.gltf", json.dumps(header)))
+
+
+def test_a_speck_far_off_does_not_change_the_shape(tmp_path):
+    littered = CHAIR + samples.block((0.002, 0.002, 0.002), (300, 0, 0))
+    model, metadata = read(saved(tmp_path, "chair.stl", littered.export(file_type="stl")))
+    assert metadata["width"] > 300
+    assert apart(model) < 0.03
+
+
 def test_a_gltf_buffer_is_a_companion(tmp_path):
     (tmp_path / "scenes").mkdir()
     buffer = tmp_path / "my chair.bin"

@@ -39,7 +39,7 @@ class LightFieldZernike(LightField):
     name = "lightfield_zernike"
     space = Space(len(ORDERS), "euclid")
     calibration = Calibration(near=0.41, far=0.73)
-    sketch_calibration = Calibration(near=0.31, far=0.70)
+    sketch_calibration = Calibration(near=0.34, far=0.735)
 
     def measure(self, silhouette: Silhouette) -> Array:
         pixels = silhouette.filled()

@@ -66,5 +66,5 @@ def _read(source: Source, name: str | None) -> Geometry:
         raise Unreadable(f"{name.upper()} files cannot be read. Export it as glTF, OBJ or STL.")
     check_size(length=source.path.stat().st_size)
     if name in ("gltf", "glb"):
-        return scenes.read_gltf(source, name)
+        return scenes.read_gltf(source)
     return READERS[name](source.path.read_bytes().removeprefix(b"\xef\xbb\xbf"))

@@ -1,14 +1,22 @@
-"""The buffers that a glTF file keeps in other files."""
+"""What trimesh cannot be left to do with a glTF file: find its buffers, and undo quantisation."""
 
 import json
+from os import SEEK_CUR
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from suchlike.errors import Unreadable
 from suchlike.service import Source
+from suchlike_model3d.reading.geometry import check_size, cut_short
 
-GLB_HEADER_BYTES = 20
+GLB_HEADER_BYTES, CHUNK_HEADER_BYTES = 20, 8
+UNREAD_EXTENSIONS = {
+    "EXT_meshopt_compression",
+    "KHR_meshopt_compression",
+    "EXT_mesh_gpu_instancing",
+}
+LARGEST_BY_COMPONENT_TYPE = {5120: 127, 5121: 255, 5122: 32767, 5123: 65535}
 
 
 def read_header(path: Path) -> dict[str, Any]:
@@ -22,6 +30,45 @@ def read_header(path: Path) -> dict[str, Any]:
     except ValueError:
         raise Unreadable("The glTF file is damaged or cut short: its JSON is invalid.") from None
     return header
+
+
+def unpacked(source: Source) -> tuple[bytes, dict[str, bytes]]:
+    """The scene as JSON, and the buffers that it names."""
+    header = read_header(source.path)
+    if unread := UNREAD_EXTENSIONS.intersection(header.get("extensionsUsed", ())):
+        raise Unreadable(f"This glTF uses {min(unread)}. Save it plain or with Draco.")
+    paths = buffer_paths(source, header)
+    for uri, path in paths.items():
+        if not path.is_file():
+            raise Unreadable(f"This glTF's buffer {uri} is missing.")
+    check_size(length=sum(path.stat().st_size for path in paths.values()))
+    buffers = {uri: path.read_bytes() for uri, path in paths.items()}
+    for buffer in header.get("buffers", ())[:1]:
+        if "uri" not in buffer:
+            buffers[buffer.setdefault("uri", "/")] = _binary_chunk(source.path)
+    _scale_normalised_positions(header)
+    return json.dumps(header).encode(), buffers
+
+
+def _binary_chunk(path: Path) -> bytes:
+    with path.open("rb") as file:
+        file.seek(int.from_bytes(file.read(GLB_HEADER_BYTES)[12:16], "little"), SEEK_CUR)
+        length = int.from_bytes(file.read(CHUNK_HEADER_BYTES)[:4], "little")
+        if not 0 < length <= path.stat().st_size - file.tell():
+            raise cut_short("GLB")
+        return file.read(length)
+
+
+def _scale_normalised_positions(header: dict[str, Any]) -> None:
+    """Optimisers store positions as fractions of the largest integer, which trimesh takes whole."""
+    nodes = header.get("nodes", [])
+    for node in [node for node in nodes if "mesh" in node]:
+        attributes = header["meshes"][node["mesh"]]["primitives"][0]["attributes"]
+        accessor = header["accessors"][attributes.get("POSITION", 0)]
+        if accessor.get("normalized"):
+            scale = 1 / LARGEST_BY_COMPONENT_TYPE.get(accessor["componentType"], 1)
+            node.setdefault("children", []).append(len(nodes))
+            nodes.append({"mesh": node.pop("mesh"), "scale": [scale] * 3})
 
 
 def buffer_paths(source: Source, header: dict[str, Any]) -> dict[str, Path]:

@@ -12,23 +12,14 @@ from suchlike.errors import Unreadable
 from suchlike.service import Source
 from suchlike.vectors import Array
 from suchlike_model3d.reading.geometry import Geometry, check_corners, check_size
-from suchlike_model3d.reading.gltf import buffer_paths, read_header
+from suchlike_model3d.reading.gltf import unpacked
 
-UNREAD_EXTENSIONS = {"EXT_meshopt_compression", "KHR_meshopt_compression"}
 NOTES = {"units": "units", "Title": "title", "Designer": "artist", "Description": "description"}
 
 
-def read_gltf(source: Source, name: str) -> Geometry:
-    header = read_header(source.path)
-    if unread := UNREAD_EXTENSIONS.intersection(header.get("extensionsRequired", ())):
-        raise Unreadable(f"This glTF needs {unread.pop()}. Save it plain or with Draco.")
-    paths = buffer_paths(source, header)
-    for uri, path in paths.items():
-        if not path.is_file():
-            raise Unreadable(f"This glTF's buffer {uri} is missing.")
-    check_size(length=sum(path.stat().st_size for path in paths.values()))
-    buffers = {uri: path.read_bytes() for uri, path in paths.items()}
-    vertices, faces, notes = _flattened(source.path.read_bytes(), name, buffers)
+def read_gltf(source: Source) -> Geometry:
+    scene, buffers = unpacked(source)
+    vertices, faces, notes = _flattened(scene, "gltf", buffers)
     return Geometry(vertices, faces, "y", notes)
 
 

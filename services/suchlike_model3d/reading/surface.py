@@ -5,11 +5,14 @@ import numpy as np
 from suchlike.errors import Unreadable
 from suchlike.vectors import Array
 from suchlike_model3d.features.mesh import Mesh
+from suchlike_model3d.features.pose import centred
 from suchlike_model3d.reading.geometry import Geometry
 
 CELL_BITS = 21
 DETAILED_ENOUGH = 400_000
 """Triangles. Larger meshes are thinned, which no descriptor or thumbnail is fine enough to see."""
+FARTHEST_PART = 12
+"""Root mean square radii. Less than 1% of any surface can lie beyond."""
 CHUNK = 1 << 18
 CLOUD_POINTS = 30_000
 NEIGHBOURS = 10
@@ -52,7 +55,14 @@ def surface_of(mesh: Mesh) -> Mesh:
     solid = mesh.areas > 1e-14
     if not solid.any():
         raise Unreadable("The model has no surface: all of its triangles are lines.")
-    return mesh if solid.all() else mesh.keeping(solid)
+    return _without_strays(mesh if solid.all() else mesh.keeping(solid))
+
+
+def _without_strays(mesh: Mesh) -> Mesh:
+    """A speck far off, as scans and careless exports have, would shrink the model in every view."""
+    radii = np.linalg.norm(centred(mesh).vertices, axis=1)
+    near = np.asarray((radii < FARTHEST_PART)[mesh.faces].any(axis=1))
+    return mesh if near.all() else mesh.keeping(near)
 
 
 def _clustered(mesh: Mesh, cell: float) -> Mesh:
