@@ -60,6 +60,7 @@ def analysed(
     movie: Movie, played: Iterable[Played]
 ) -> Iterator[Take | Sound | SubtitleTrack | None]:
     """At least one take, or else it raises. None is a sign of life."""
+    movie.skip_deblocking()
     takes = blocks = None
     cues: dict[int, list[Cue]] = defaultdict(list)
     for count, (time, item) in enumerate(played):

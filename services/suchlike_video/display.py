@@ -69,20 +69,24 @@ class Display:
 
     def show(self, frame: av.VideoFrame, size: tuple[int, int]) -> Array:
         """(height, width, 3) uint8."""
-        return self._finished(self._scaled(frame, *size, Interpolation.AREA))
+        return self._finished(self._scaled(frame, self._stored(size), Interpolation.AREA))
 
     def glimpse(self, frame: av.VideoFrame, size: tuple[int, int]) -> Array:
-        """The same from four samples a pixel, at a third of the cost."""
-        width, height = size
-        samples = self._scaled(frame, 2 * width, 2 * height, Interpolation.POINT)
-        return self._finished(cv2.resize(samples, None, None, 0.5, 0.5, cv2.INTER_AREA))
+        """The same from two samples a pixel, at a third of the cost."""
+        width, height = self._stored(size)
+        samples = self._scaled(frame, (2 * width, height), Interpolation.POINT)
+        return self._finished(cv2.resize(samples, (width, height)))
 
-    def _scaled(self, frame: av.VideoFrame, width: int, height: int, way: Interpolation) -> Array:
-        size = (height, width) if self._transposed else (width, height)
+    def _stored(self, size: tuple[int, int]) -> tuple[int, int]:
+        return size[::-1] if self._transposed else size
+
+    def _scaled(self, frame: av.VideoFrame, size: tuple[int, int], way: Interpolation) -> Array:
         scaled = self._scalers[size].reformat(
             frame, *size, "rgb24", src_colorspace=self._matrix, interpolation=way, threads=1
         )
-        return scaled.to_ndarray()
+        (plane,) = scaled.planes  # `to_ndarray` would cost a third as much as the scaling
+        pixels = memoryview(plane)  # type: ignore[arg-type]
+        return np.ndarray((*size[::-1], 3), np.uint8, pixels, strides=(plane.line_size, 3, 1))
 
     def _finished(self, rgb: Array) -> Array:
         if self._transposed:

@@ -13,6 +13,7 @@ from av.stream import Disposition, Stream
 from suchlike.errors import TooLarge, Unreadable
 from suchlike_audio.features.containers import open_container
 from suchlike_audio.features.downmix import GAP_SECONDS
+from suchlike_video.display import HD_LINES
 
 MOST_PIXELS = 16384 * 8640
 MOST_HOURS = 100
@@ -48,6 +49,7 @@ class Movie:
         """Of what was played so far."""
         self._origin = (container.start_time or 0) / av.time_base
         self._broadcast = container.format.flags & cast(int, Flags.ts_discont.value)
+        self._ticks = [float(stream.time_base or 0) for stream in container.streams]
         self._last: float | None = None
 
     @property
@@ -58,6 +60,13 @@ class Movie:
         if self.format not in STATE_THEIR_LENGTH:
             return 0
         return (self.container.duration or 0) / av.time_base
+
+    def skip_deblocking(self) -> None:
+        """Saves up to a quarter of the decoding, for frames that will be reduced anyway."""
+        codec = self.picture.codec_context
+        # The error builds up in frames that others are predicted from, and shows in small ones.
+        large = codec.name == "h264" and min(codec.width, codec.height) >= HD_LINES
+        codec.options["skip_loop_filter"] = "all" if large else "noref"
 
     def seek(self, time: float) -> bool:
         """Before playing, goes to a keyframe near `time`. False for a stream without times."""
@@ -71,17 +80,20 @@ class Movie:
 
         Like a player, it skips what is damaged.
         """
-        for packet in self._packets(others):
-            stream, time = packet.stream, self._packet_time(packet)
+        for time, packet in self._packets(others):
+            stream = packet.stream
             if not isinstance(stream, av.VideoStream | av.AudioStream):
                 yield time, packet
                 continue
-            with suppress(av.FFmpegError):
-                for frame in stream.decode(packet if packet.size else None):
-                    if isinstance(frame, av.VideoFrame):
-                        yield self._frame_time(frame), frame
-                    else:
-                        yield time if frame.time is None else frame.time - self._origin, frame
+            try:
+                frames = stream.decode(packet if packet.size else None)
+            except av.FFmpegError:
+                continue
+            for frame in frames:
+                if isinstance(frame, av.VideoFrame):
+                    yield self._frame_time(frame), frame
+                else:
+                    yield time if frame.time is None else frame.time - self._origin, frame
 
     def check_complete(self) -> None:
         """Once all was played, raises if the header promised clearly more."""
@@ -92,25 +104,25 @@ class Movie:
                 f"The file is truncated: it breaks off at {self.duration:.1f} of {promised:.1f} s."
             )
 
-    def _packets(self, others: Sequence[Stream]) -> Iterator["av.Packet[Stream]"]:
+    def _packets(self, others: Sequence[Stream]) -> Iterator[tuple[float, "av.Packet[Stream]"]]:
         """Each stream ends with an empty packet, which drains its decoder."""
         wanted = {stream.index: stream for stream in (self.picture, *others)}
         with suppress(av.InvalidDataError, av.EOFError):
-            for packet in self.container.demux(tuple(self.container.streams)):
+            for packet in self.container.demux():
+                index, stamp = packet.stream_index, packet.dts if packet.pts is None else packet.pts
+                if not packet.size or index >= len(self._ticks):
+                    continue
+                tick = self._ticks[index]
+                time = self.duration if stamp is None else stamp * tick - self._origin
                 # Where clocks may jump, only the frames' times can be trusted.
-                if packet.size and not self._broadcast:
-                    length = float((packet.duration or 0) * packet.time_base)
-                    self.duration = max(self.duration, self._packet_time(packet) + length)
-                if packet.size and packet.stream.index in wanted:
-                    yield packet
+                if stamp is not None and not self._broadcast:
+                    self.duration = max(self.duration, time + (packet.duration or 0) * tick)
+                if index in wanted:
+                    yield time, packet
         for stream in wanted.values():
             drain: av.Packet[Stream] = av.Packet()
             drain.stream = stream
-            yield drain
-
-    def _packet_time(self, packet: "av.Packet[Stream]") -> float:
-        stamp = packet.dts if packet.pts is None else packet.pts
-        return self.duration if stamp is None else float(stamp * packet.time_base) - self._origin
+            yield self.duration, drain
 
     def _frame_time(self, frame: av.VideoFrame) -> float:
         """Always later than the frame before."""
@@ -119,7 +131,7 @@ class Movie:
         following = 0.0 if self._last is None else self._last + 1 / self.rate
         time = following
         if stamp is not None:
-            time = float(stamp * (self.picture.time_base or 0)) - self._origin
+            time = stamp * self._ticks[self.picture.index] - self._origin
         if self._last is not None:
             if time < self._last - 1 or (self._broadcast and time > self._last + GAP_SECONDS[1]):
                 # Recordings joined end to end each have their own clock.
@@ -127,7 +139,7 @@ class Movie:
             time = max(time, self._last + 1e-3)
         if time > MOST_HOURS * 3600:
             raise TooLarge(f"The video is longer than {MOST_HOURS} hours.")
-        self._last = max(time, 0.0)
+        self._last = round(max(time, 0.0), 6)
         self.duration = max(self.duration, self._last + min(1 / self.rate, 1))
         return self._last
 
@@ -142,8 +154,6 @@ def _main_picture(container: InputContainer) -> av.VideoStream:
         raise Unreadable("The picture is in a codec that cannot be decoded.")
     if stream.width * stream.height > MOST_PIXELS:
         raise TooLarge(f"Frames of {stream.width} x {stream.height} are larger than 16K.")
-    # The workers already fill the cores. Deblocking a frame that no other is predicted from
-    # changes nothing that survives the reduction.
-    stream.codec_context.thread_count = 1
-    stream.codec_context.options = {"skip_loop_filter": "noref", "max_pixels": str(MOST_PIXELS)}
+    stream.codec_context.thread_count = 1  # The workers already fill the cores.
+    stream.codec_context.options["max_pixels"] = str(MOST_PIXELS)
     return stream

@@ -2,7 +2,7 @@
 
 After Cineast's motion histograms. A grid of points is tracked by pyramidal Lucas-Kanade, and a
 RANSAC fit of shift, zoom and turn stands for the background. Step lengths are summed into 8
-directions for each cell of a 1 x 1, a 3 x 3 and a 5 x 5 grid; drawn paths go through the same sum.
+directions for each cell of a 3 x 3 and a 5 x 5 grid; drawn paths go through the same sum.
 Positions and steps are shares of the frame's width and height, with y downwards.
 """
 
@@ -31,8 +31,7 @@ BACKGROUND_SPREAD = 0.17
 """Points that move together are the background only if they are spread this widely."""
 LEAST_TRAVEL = 0.02
 DIRECTIONS = 8
-GRIDS = {1: 0.5, 3: 1.0, 5: 1.0}
-"""Cells along a side, and that grid's weight."""
+GRIDS = (3, 5)
 PATH_STEP = 0.02
 
 
@@ -47,7 +46,7 @@ class Motion(Feature[Footage]):
     reads = Footage
     terms = ("motion", "video")
     space = Space(DIRECTIONS * sum(cells**2 for cells in GRIDS), "cosine")
-    calibration = Calibration(near=0.15, far=0.55)
+    calibration = Calibration(near=0.12, far=0.8)
     reach: float
     """How far a step counts from its place, in cells."""
 
@@ -72,7 +71,7 @@ class Motion(Feature[Footage]):
 
 class ForegroundMotion(Motion):
     name = "foreground_motion"
-    reach = 0.6
+    reach = 0.7
 
     def tracked(self, footage: Footage) -> Steps:
         return track(footage)[0]
@@ -95,13 +94,13 @@ class BackgroundMotion(Motion):
 def histogram(steps: Steps, reach: float) -> Array:
     angles = np.arctan2(steps.moves[:, 1], steps.moves[:, 0])
     turns = angles[:, None] - np.arange(DIRECTIONS) * 2 * np.pi / DIRECTIONS
-    lengths = np.hypot(*steps.moves.T)[:, None] * np.exp(6 * (np.cos(turns) - 1))
+    lengths = np.hypot(*steps.moves.T)[:, None] * np.exp(4 * (np.cos(turns) - 1))
     parts = []
-    for cells, weight in GRIDS.items():
+    for cells in GRIDS:
         offsets = steps.positions.T[..., None] * cells - (np.arange(cells) + 0.5)
         across, down = np.exp(-0.5 * (offsets / reach) ** 2)
-        sums = ((down[:, :, None] * across[:, None]).reshape(len(angles), -1).T @ lengths) ** 0.7
-        parts.append(weight * sums.ravel() / np.linalg.norm(sums))
+        sums = (down[:, :, None] * across[:, None]).reshape(len(angles), -1).T @ lengths
+        parts.append(sums.ravel() / np.linalg.norm(sums))
     return np.concatenate(parts)
 
 

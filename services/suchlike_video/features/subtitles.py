@@ -50,7 +50,7 @@ class Subtitles(Feature[SubtitleTrack]):
     reads = SubtitleTrack
     terms = ("text",)
     space = Space(ENTRIES, "sparse")
-    verifies_only = True  # so that it raises the shots that it matches, and lowers no others
+    only_adds = True
 
     def extract(self, decoded: SubtitleTrack) -> Vectors | None:
         cues = [

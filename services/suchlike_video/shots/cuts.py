@@ -23,7 +23,7 @@ CUT_EVIDENCE = 0.55
 def without_flashes(thumbnails: Array, rate: float) -> Array:
     """Bridges any brief brightening after which the same scene returns."""
     steady = thumbnails.copy()
-    light = np.array([sum(cv2.mean(thumbnail)) / 3 for thumbnail in thumbnails])
+    light = cv2.reduce(steady.reshape(len(steady), -1), 1, cv2.REDUCE_AVG, dtype=cv2.CV_32F).ravel()
     for first in (np.flatnonzero(np.diff(light) > FLASH_LEVELS) + 1).tolist():
         before = light[first - 1]
         for stop in range(first + 1, min(first + round(FLASH_SECONDS * rate) + 1, len(light))):

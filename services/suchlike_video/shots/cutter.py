@@ -7,7 +7,7 @@ import numpy as np
 from suchlike_video.shots.boundaries import find_transitions
 from suchlike_video.shots.frames import Frame
 
-BATCH = 768
+BATCH = 1024
 MARGIN = 128
 """Frames that the detector sees on both sides of those that it decides on."""
 TAKE_SECONDS = 4.0

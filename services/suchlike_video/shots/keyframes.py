@@ -10,6 +10,8 @@ from suchlike_video.shots.thumbnails import coarse
 SAMPLE_SECONDS = 0.2
 WORTH_A_KEYFRAME = 14.0
 """Grey levels times seconds, by which a further keyframe must bring the shot's frames nearer."""
+NEW_CONTENT = 12.0
+"""Grey levels from the shot's last keyframes at which a take gets one of its own anyway."""
 REMEMBERED = 4
 
 
@@ -37,13 +39,15 @@ class Keyframes:
         distances = _distances([*earlier, *candidates], samples)
         nearest = distances[: len(earlier)].min(axis=0, initial=255)
         distances = distances[len(earlier) :]
+        # In fine texture no frame is near another, so a pan over it would never show a gain.
+        needed = 0.0 if nearest.mean() > NEW_CONTENT else WORTH_A_KEYFRAME
         while True:
             gains = (nearest - distances).clip(0).sum(axis=1) * SAMPLE_SECONDS
             best = int(gains.argmax())
-            if self._chosen and gains[best] < WORTH_A_KEYFRAME:
+            if gains[best] < needed:
                 return self._chosen[len(earlier) :]
             self._chosen.append(candidates[best])
-            nearest = np.minimum(nearest, distances[best])
+            nearest, needed = np.minimum(nearest, distances[best]), WORTH_A_KEYFRAME
 
 
 def _distances(frames: list[Frame], others: list[Frame]) -> Array:
