@@ -85,8 +85,8 @@ class Display:
             frame, *size, "rgb24", src_colorspace=self._matrix, interpolation=way, threads=1
         )
         (plane,) = scaled.planes  # `to_ndarray` would cost a third as much as the scaling
-        pixels = memoryview(plane)  # type: ignore[arg-type]
-        return np.ndarray((*size[::-1], 3), np.uint8, pixels, strides=(plane.line_size, 3, 1))
+        strides = plane.line_size, 3, 1
+        return np.ndarray((*size[::-1], 3), np.uint8, memoryview(plane), strides=strides)
 
     def _finished(self, rgb: Array) -> Array:
         if self._transposed:
