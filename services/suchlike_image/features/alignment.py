@@ -117,6 +117,13 @@ def overlay(query: View, stored: View) -> Agreement | None:
     return _agreement(query, stored, warp, len(_carried(query, stored, warp, alike, 1)[0]))
 
 
+def miniature(grey: Array, width: int, height: int) -> Array:
+    """Smoothed as it shrinks, or lines of text would alias differently in each copy."""
+    return resized(
+        cv2.GaussianBlur(resized(grey, 2 * width, 2 * height), (0, 0), 0.9), width, height
+    )
+
+
 def _halved_distances(query: View, stored: View) -> Array:
     """Half the squared distance between codes: query x stored."""
     halved = query.codes @ -stored.codes.T
@@ -220,12 +227,12 @@ def _agreement(query: View, stored: View, warp: Warp, pairs: int) -> Agreement |
     if core.sum() < 64:
         return None
     across, down = np.diff(landed, axis=1)[:-1], np.diff(landed, axis=0)[:, :-1]
-    area = np.abs((across.conj() * down).imag)[inside[:-1, :-1]].sum()
+    area = np.abs((across.conj() * down).imag)[core[:-1, :-1]].mean() * inside.sum()
     shares = inside.mean(), min(1, area / query.extent.prod())
 
     # The query, at no finer a grain than the stored picture has.
     width, height = np.clip(np.rint(query.extent * np.sqrt(inside.sum() / max(area, 1e-6))), 8, 256)
-    coarse = resized(query.grey, int(width), int(height)).astype(np.float32)
+    coarse = miniature(query.grey, int(width), int(height)).astype(np.float32)
     x = (landed.real * (width / query.extent[0]) - 0.5).astype(np.float32)
     y = (landed.imag * (height / query.extent[1]) - 0.5).astype(np.float32)
     laid = cv2.remap(coarse, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
@@ -258,7 +265,7 @@ def _local_correlation(first: Array, second: Array, inside: Array) -> tuple[Arra
         around = cv2.GaussianBlur(mask, (0, 0), reach) + 1e-6
         return np.asarray(cv2.GaussianBlur(pixels * mask, (0, 0), reach) / around)
 
-    first, second = (blurred(pixels, 0.7) - blurred(pixels, 2.0) for pixels in (first, second))
+    first, second = (blurred(pixels, 0.5) - blurred(pixels, 2.0) for pixels in (first, second))
     ours, theirs, both = (blurred(p, 2.5) for p in (first * first, second * second, first * second))
     energy = np.maximum(ours, theirs)
     return both / np.sqrt(ours * theirs + 0.01), mask * energy / (energy + FLAT)

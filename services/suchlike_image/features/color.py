@@ -6,6 +6,7 @@ import numpy as np
 
 from suchlike.vectors import Array, Vectors
 from suchlike_image.features.drawing import is_line_drawing, paint
+from suchlike_image.features.edges import edges
 from suchlike_image.features.picture import Picture, PictureFeature, one_row, to_lab
 
 # The eleven basic colour terms of Berlin and Kay, then four shades that they leave far from any.
@@ -43,8 +44,8 @@ class ColorFeature(PictureFeature):
             if is_line_drawing(decoded):
                 return None
             return one_row(decoded, self.measure(to_lab(paint(decoded))))
-        # A grey copy says nothing about the colours of its original.
-        return None if decoded.is_grey and not decoded.is_blank else self.extract(decoded)
+        # A grey copy says nothing about the colours of its original, so outlines speak for it.
+        return None if decoded.is_grey and edges(decoded) else self.extract(decoded)
 
 
 def basic_colors(count: int) -> Array:

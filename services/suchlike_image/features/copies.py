@@ -16,9 +16,9 @@ from suchlike.index import Index
 from suchlike.store import Space
 from suchlike.vectors import Array, Description, Matches, Rows, Vectors, objects_of, positions_of
 from suchlike_image.features import keypoint_words
-from suchlike_image.features.alignment import Agreement, View, align, overlay
+from suchlike_image.features.alignment import Agreement, View, align, miniature, overlay
 from suchlike_image.features.keypoints import keypoints
-from suchlike_image.features.picture import Picture, PictureFeature, squeezed
+from suchlike_image.features.picture import Picture, PictureFeature
 
 # Keypoints of a picture, and the side of its grey miniature.
 INDEXED, STORED, ASKED = 250, 350, 500
@@ -102,7 +102,7 @@ def _described(picture: Picture, count: int, side: int) -> Vectors | None:
     parts = (
         _padded(frames[:count].astype(np.float16), count),
         _padded(codes, count),
-        squeezed(picture.grey, side),
+        miniature(picture.grey, side, side),
         np.array(picture.grey.shape[::-1], np.float32) / max(picture.grey.shape),
     )
     row = _padded(np.stack([words, np.ones_like(words)], axis=1).astype(np.float32), INDEXED)
@@ -165,7 +165,7 @@ def _best(asked: list[Timed], stored: Iterable[Timed]) -> Verdict:
 
 def _verdict(found: Agreement, at: float) -> Verdict:
     # A caption hides part of a copy and blur dulls it, but a second shot suffers both at once.
-    captioned = found.matching >= 0.65 and found.fidelity >= 0.96
+    captioned = found.matching >= 0.65 and found.fidelity >= 0.955
     dulled = found.matching >= 0.93 and found.fidelity >= 0.88
     # Two pages of one layout agree in miniature, but not in their keypoints.
     detailed = found.pairs >= 0.15 * found.possible - 3

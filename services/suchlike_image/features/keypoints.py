@@ -8,9 +8,10 @@ import numpy as np
 from suchlike.vectors import Array
 from suchlike_image.features.picture import Picture, fitted, once_per_picture
 
-SIDE = 288
-MOST = 600
+SIDE = 256
+MOST = 500
 FAINTEST = 0.015
+MOST_GAIN = 6
 SHORTEST_SIDE = 96
 
 
@@ -29,6 +30,10 @@ def keypoints(picture: Picture) -> Keypoints:
     long, short = max(picture.grey.shape), min(picture.grey.shape)
     side = max(SIDE, min(long, SHORTEST_SIDE * long // short))
     grey = fitted(picture.grey, side)
+    # A dim copy has the same keypoints once its contrast is restored.
+    darkest, lightest, _, _ = cv2.minMaxLoc(grey)
+    gain = min(MOST_GAIN, 255 / max(1, lightest - darkest))
+    grey = cv2.convertScaleAbs(grey, alpha=gain, beta=-gain * darkest)
     sift = cv2.SIFT.create(MOST, contrastThreshold=FAINTEST, enable_precise_upscale=True)
     found, descriptors = sift.detectAndCompute(grey, None)
     if not found:

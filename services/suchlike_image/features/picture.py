@@ -13,7 +13,7 @@ from PIL import Image
 from suchlike.feature import Feature
 from suchlike.service import Preview
 from suchlike.vectors import Array, Vectors
-from suchlike_image.features.srgb import small_srgb
+from suchlike_image.features.srgb import linear_light, small_srgb
 
 T = TypeVar("T")
 
@@ -25,6 +25,11 @@ BLANK_RANGE = 6
 GREY_CHROMA = 4.0
 LIGHT_INK = 200
 DARK_GROUND = (48, 48, 48)
+# Linear sRGB to CIE XYZ, relative to white.
+TO_XYZ = np.array(
+    [[0.43395, 0.37621, 0.18984], [0.21267, 0.71516, 0.07217], [0.01776, 0.10948, 0.87276]],
+    np.float32,
+)
 
 # Pictures are small, and the workers already fill the cores.
 cv2.setNumThreads(1)
@@ -77,7 +82,7 @@ class Picture:
 
     @cached_property
     def is_blank(self) -> bool:
-        return all(np.ptp(plane) <= BLANK_RANGE for plane in cv2.split(self.rgb))
+        return all(np.ptp(self.rgb[..., channel]) <= BLANK_RANGE for channel in range(3))
 
     @cached_property
     def is_grey(self) -> bool:
@@ -124,4 +129,7 @@ def fitted(pixels: Array, side: int) -> Array:
 
 
 def to_lab(rgb: Array) -> Array:
-    return cv2.cvtColor(rgb.astype(np.float32) / 255, cv2.COLOR_RGB2Lab)
+    """OpenCV's and scikit-image's each add a tenth of a second or more to the first query."""
+    xyz = linear_light(rgb.astype(np.float32) / 255) @ TO_XYZ.T
+    x, y, z = np.moveaxis(np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 16 / 116), -1, 0)
+    return np.stack([116 * y - 16, 500 * (x - y), 200 * (y - z)], axis=-1)

@@ -44,7 +44,7 @@ class Semantic(Feature[Any]):
     def describe(self, decoded: object, term: str) -> Vectors | None:
         if isinstance(decoded, str):
             words = siglip.embed_text(decoded)
-            return None if words is None else Vectors.at(0, _centred(words, "text"))
+            return None if words is None else Vectors.at(0, _centred(words, "text", 0.7))
         if not isinstance(decoded, Picture) or decoded.is_blank:
             return None
         if term == "sketch" and is_line_drawing(decoded):

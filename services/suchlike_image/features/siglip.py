@@ -19,7 +19,7 @@ TEXT_TOKENS = 64
 END_OF_TEXT = 1
 
 # How many of the 196 tokens each layer merges away. A layer can merge at most half of its own.
-PHOTO_MERGES = (8, 8, 12, 20, 20, 20, 16, 12, 8, 8, 4, 4)
+PHOTO_MERGES = (4, 8, 16, 32, 32, 24, 12, 8, 6, 6, 6, 6)
 PLAIN_GROUND_MERGES = (40, 24, 16, 12, 12, 12, 8, 8, 4, 4, 4, 4)
 
 
@@ -29,7 +29,7 @@ def _convert(source: Path, target: Path) -> None:
     write_graphs(source, target)
 
 
-MODEL = Model("google/siglip-base-patch16-224", ("spiece.model", "model.safetensors"), 1, _convert)
+MODEL = Model("google/siglip-base-patch16-224", ("spiece.model", "model.safetensors"), 2, _convert)
 
 
 def embed_pictures(pictures: Iterable[Array], merges: Sequence[int] = PHOTO_MERGES) -> Array:

@@ -17,7 +17,7 @@ PRIMARIES = {
     9: [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]],
     12: [[1.2249, -0.2249, 0.0], [-0.0421, 1.0421, 0.0], [-0.0196, -0.0786, 1.0983]],
 }
-PQ, HLG = 16, 18
+SRGB, PQ, HLG = 13, 16, 18
 WHITE_NITS = 203
 KNEE = 0.6
 
@@ -95,7 +95,7 @@ def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
 def _through_code_points(image: Image.Image, primaries: int, transfer: int) -> Image.Image:
     if primaries not in PRIMARIES and transfer not in (PQ, HLG):
         return image
-    light = _linear(np.arange(256) / 255, transfer)[np.asarray(image)]
+    light = linear_light(np.arange(256) / 255, transfer)[np.asarray(image)]
     light = (light @ np.transpose(PRIMARIES.get(primaries, np.eye(3)))).clip(0)
     if transfer in (PQ, HLG):
         # Highlights roll off towards white, keeping their hue.
@@ -105,7 +105,7 @@ def _through_code_points(image: Image.Image, primaries: int, transfer: int) -> I
     return Image.fromarray(_bytes(coded))
 
 
-def _linear(signal: Array, transfer: int) -> Array:
+def linear_light(signal: Array, transfer: int = SRGB) -> Array:
     """Light, with diffuse white at 1. PQ and HLG are those of ITU-R BT.2100."""
     if transfer == PQ:
         root = signal ** (1 / 78.84375)

@@ -123,7 +123,7 @@ class Graph:
         """Token merging (Bolya and others, 2023): the tokens and their sizes, `count` fewer.
 
         Some even tokens are averaged into odd ones. Unlike the paper, which takes the most alike,
-        this takes the pairs of least Ward cost, weighing a token by the attention that it gets.
+        this takes the pairs of least Ward cost, by the root of the attention that a token gets.
         """
 
         def halves(rows: str) -> list[str]:
@@ -132,7 +132,7 @@ class Graph:
         looks = self.op("ReduceSum", attention, [0], keepdims=0)
         received = self.op("FusedMatMul", looks, sizes, transA=1, domain="com.microsoft")
         weights = self.op("Add", received, np.array(EPSILON, np.float32))
-        even, odd = halves(self.op("Reciprocal", weights))
+        even, odd = halves(self.op("Reciprocal", self.op("Sqrt", weights)))
         slack = self.op("Add", even, self.op("Transpose", odd))
         even, odd = halves(self.op("LpNormalization", self.norm(x, norm)))
         cosines = self.op("FusedMatMul", even, odd, transB=1, domain="com.microsoft")
