@@ -43,6 +43,8 @@ TO_SRGB: dict[int, list[list[float]]] = {
     ],
 }
 UNTAGGED = 2
+MATRICES = (*range(8), 9)
+"""Those that FFmpeg converts. It refuses the others, though their lightness is much the same."""
 HD_LINES = 720
 
 
@@ -60,7 +62,7 @@ class Display:
         self._scalers: dict[tuple[int, int], VideoReformatter] = defaultdict(VideoReformatter)
         # Players take untagged HD for BT.709, where FFmpeg would take it for BT.601.
         hd = frame.colorspace == UNTAGGED and min(frame.width, frame.height) >= HD_LINES
-        self._matrix = Colorspace.ITU709 if hd else None
+        self._matrix = Colorspace.ITU709 if hd or frame.colorspace not in MATRICES else None
         self._nits, self._primaries = NITS.get(frame.color_trc), TO_SRGB.get(frame.color_primaries)
 
     def size_within(self, side: int) -> tuple[int, int]:

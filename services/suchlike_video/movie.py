@@ -47,6 +47,7 @@ class Movie:
         self.rate = float(self.picture.guessed_rate or self.picture.average_rate or USUAL_RATE)
         self.duration = 0.0
         """Of what was played so far."""
+        self._reach = 0.0  # Subtitles too, which count towards the stated duration.
         self._origin = (container.start_time or 0) / av.time_base
         self._broadcast = container.format.flags & cast(int, Flags.ts_discont.value)
         self._ticks = [float(stream.time_base or 0) for stream in container.streams]
@@ -99,7 +100,7 @@ class Movie:
         """Once all was played, raises if the header promised clearly more."""
         # Some formats count their length from time 0, however late they start.
         promised = self.stated_duration - max(self._origin, 0)
-        if self.duration < 0.9 * promised - 0.5:
+        if max(self.duration, self._reach) < 0.9 * promised - 0.5:
             raise Unreadable(
                 f"The file is truncated: it breaks off at {self.duration:.1f} of {promised:.1f} s."
             )
@@ -107,16 +108,19 @@ class Movie:
     def _packets(self, others: Sequence[Stream]) -> Iterator[tuple[float, "av.Packet[Stream]"]]:
         """Each stream ends with an empty packet, which drains its decoder."""
         wanted = {stream.index: stream for stream in (self.picture, *others)}
+        media = {stream.index for stream in (self.picture, *self.container.streams.audio)}
         with suppress(av.InvalidDataError, av.EOFError):
             for packet in self.container.demux():
                 index, stamp = packet.stream_index, packet.dts if packet.pts is None else packet.pts
                 if not packet.size or index >= len(self._ticks):
                     continue
                 tick = self._ticks[index]
-                time = self.duration if stamp is None else stamp * tick - self._origin
+                time = self.duration if stamp is None else round(stamp * tick - self._origin, 6)
                 # Where clocks may jump, only the frames' times can be trusted.
                 if stamp is not None and not self._broadcast:
-                    self.duration = max(self.duration, time + (packet.duration or 0) * tick)
+                    end = time + (packet.duration or 0) * tick
+                    self._reach = max(self._reach, end)
+                    self.duration = max(self.duration, end if index in media else 0)
                 if index in wanted:
                     yield time, packet
         for stream in wanted.values():
