@@ -5,9 +5,10 @@ most with the query. Each is laid over the query. It is verified if their pixels
 is a partial match if only some do, as when one object is seen in two places.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from itertools import product
 
 import numpy as np
 
@@ -28,17 +29,26 @@ PICTURES_COMPARED = 4
 """Of a query, or of a segment, that has many."""
 FEWEST_WORDS = 2.5
 # Checking stops after so many candidates in a row without a match, or in all without a copy.
-PATIENCE, MOST_UNVERIFIED = 8, 24
-# Keypoint pairs, times the matching share, at which a partial match scores a half.
-HALF_STRENGTH = 20
+PATIENCE, MOST_UNVERIFIED = 12, 32
+# Keypoint pairs, times the squared matching share, at which a partial match scores a half.
+HALF_STRENGTH = 5
+BRIDGES = 2
 
 Timed = tuple[float, View]
+Lead = tuple[float, int, float, int]
+"""Shared words, a segment, the time of its picture, and which view of the query to try."""
 
 
-class Verdict(NamedTuple):
-    verified: bool = False
-    score: float = 0.0
+@dataclass(order=True)
+class Verdict:
+    verified: bool
+    score: float
+    segment: int
     at: float = 0.0
+    side: int = 0
+    """Which of the query's views matched."""
+    view: View | None = field(default=None, compare=False)
+    """The stored picture that it matched."""
 
 
 class Copy(PictureFeature):
@@ -65,32 +75,27 @@ class Copy(PictureFeature):
 
     def find(self, query: Description, index: Index, limit: int) -> Matches:
         asked = _asked(query)
-        leads = []
-        for number, (_, view) in enumerate(asked):
-            if len(view.codes):
-                found = index.nearest(keypoint_words.probes(view.codes)[None], limit)
-                shared = 1 - found.distances
-                leads += [
-                    (words, segment, time, number)
-                    for words, segment, time in zip(
-                        shared, found.segments, found.times, strict=True
-                    )
-                    if words >= FEWEST_WORDS
-                ]
+        checked: set[tuple[int, int]] = set()
+        verdicts: list[Verdict] = []
 
-        def verdicts() -> Iterator[tuple[int, Verdict]]:
-            copies = set()
-            for _, segment, time, number in sorted(leads, reverse=True):
-                if segment not in copies:
-                    verdict = _best([asked[number]], _stored(index, segment, time))
-                    copies |= {segment} if verdict.verified else set()
-                    yield segment, verdict
+        def follow(leads: list[Lead]) -> Iterator[Verdict]:
+            for _, segment, time, side in sorted(leads, reverse=True):
+                known = any(found.verified and found.segment == segment for found in verdicts)
+                if not known and (segment, side) not in checked:
+                    checked.add((segment, side))
+                    verdicts.append(verdict := _best(asked, [side], index, segment, time))
+                    yield verdict
 
-        return _while_promising(verdicts())
+        views = enumerate(view for _, view in asked)
+        first = _while_promising(follow(_leads(views, index, limit)))
+        # Views from far apart share few words, so the best partial matches ask in their turn.
+        partial = sorted(found for found in verdicts if not found.verified and found.score > 0.5)
+        bridges = [(found.side, found.view) for found in partial[-BRIDGES:] if found.view]
+        return Matches.merge(first, _while_promising(follow(_leads(bridges, index, limit))))
 
     def score(self, query: Description, index: Index, segments: Array) -> Matches:
         asked = _asked(query)
-        return _while_promising((key, _best(asked, _stored(index, key))) for key in segments)
+        return _while_promising(_best(asked, range(len(asked)), index, key) for key in segments)
 
 
 def _described(picture: Picture, count: int, side: int) -> Vectors | None:
@@ -138,7 +143,7 @@ def _row(stored: StoredFeature, kind: str, time: float) -> Array:
     return np.asarray(stored.evidence(kind, time, np.nextafter(time, np.inf)).values[0])
 
 
-def _stored(index: Index, segment: int, near: float | None = None) -> Iterator[Timed]:
+def _stored(index: Index, segment: int, near: float | None) -> Iterator[Timed]:
     """The segment's picture that is `near` a time, or else a few of them."""
     key = np.array(segment)
     if not (stored := index.stored(int(objects_of(key)))):
@@ -149,36 +154,53 @@ def _stored(index: Index, segment: int, near: float | None = None) -> Iterator[T
             yield time, _view(*(_row(stored, kind, time) for kind in EVIDENCE))
 
 
-def _best(asked: list[Timed], stored: Iterable[Timed]) -> Verdict:
-    best = Verdict()
-    for time, candidate in stored:
-        for start, view in asked:
-            for lay in (align, overlay):
-                # Points on one line, say, fix no warp.
-                with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
-                    if agreement := lay(view, candidate):
-                        best = max(best, _verdict(agreement, time - start))
-                if best.verified:
-                    return best
+def _leads(views: Iterable[tuple[int, View]], index: Index, limit: int) -> list[Lead]:
+    leads = []
+    for side, view in views:
+        if len(view.codes):
+            found = index.nearest(keypoint_words.probes(view.codes)[None], limit)
+            columns = (1 - found.distances).tolist(), found.segments.tolist(), found.times.tolist()
+            leads += [(words, key, time, side) for words, key, time in zip(*columns, strict=True)]
+    return [lead for lead in leads if lead[0] >= FEWEST_WORDS]
+
+
+def _best(
+    asked: list[Timed], sides: Sequence[int], index: Index, segment: int, near: float | None = None
+) -> Verdict:
+    best = Verdict(False, 0.0, segment)
+    for time, candidate in _stored(index, segment, near):
+        for side, lay in product(sides, (align, overlay)):
+            start, view = asked[side]
+            # Points on one line, say, fix no warp.
+            with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
+                if agreement := lay(view, candidate):
+                    best = max(
+                        best, Verdict(*_judged(agreement), segment, time - start, side, candidate)
+                    )
+            if best.verified:
+                return best
     return best
 
 
-def _verdict(found: Agreement, at: float) -> Verdict:
+def _judged(found: Agreement) -> tuple[bool, float]:
+    """Whether it is a copy, and its score."""
     # A caption hides part of a copy and blur dulls it, but a second shot suffers both at once.
     captioned = found.matching >= 0.65 and found.fidelity >= 0.955
     dulled = found.matching >= 0.93 and found.fidelity >= 0.88
     # Two pages of one layout agree in miniature, but not in their keypoints.
     detailed = found.pairs >= 0.15 * found.possible - 3
     if (captioned or dulled) and detailed and found.overlap >= 0.75 and found.shared >= 0.17:
-        return Verdict(True, found.matching * found.fidelity**6 * (0.7 + 0.3 * found.shared), at)
-    strength = (found.pairs * found.matching / HALF_STRENGTH) ** 2
-    return Verdict(False, strength / (1 + strength), at)
+        return True, found.matching * found.fidelity**6 * (0.7 + 0.3 * found.shared)
+    strength = (found.pairs * found.matching**2 / HALF_STRENGTH) ** 2
+    return False, strength / (1 + strength)
 
 
-def _while_promising(verdicts: Iterable[tuple[int, Verdict]]) -> Matches:
+def _while_promising(verdicts: Iterable[Verdict]) -> Matches:
     found, misses, unverified = [], 0, 0
-    for segment, verdict in verdicts:
-        found.append(Matches.of([segment], verdict.score, verdict.at, verdict.verified))
+    for verdict in verdicts:
+        # One that failed is left out, so that `score` may try it the other way round.
+        if verdict.verified or verdict.score:
+            found.append(Matches.of([verdict.segment], verdict.score, verdict.at, verdict.verified))
         misses = 0 if verdict.verified or verdict.score > 0.05 else misses + 1
         unverified += not verdict.verified
         if misses >= PATIENCE or unverified >= MOST_UNVERIFIED:

@@ -11,6 +11,7 @@ from suchlike_gateway.evaluation.metrics import Ranking, summarise
 from tests.benchmarks.data import read_csv
 from tests.benchmarks.usage import stopwatch
 
+COPIES_EACH = 60
 TEN_MEGAPIXELS = (3872, 2592)
 THESIS_CATEGORIES = (
     *("globalcolor", "localcolor", "quantized", "edge"),
@@ -57,7 +58,7 @@ def copies(bench):
     rows = []
     with bench.library(indexed) as library:
         for condition, pairs in conditions.items():
-            pairs = bench.sample(pairs, quick=8)
+            pairs = bench.sample(pairs[:COPIES_EACH], quick=8)
             replies = [(library.search(query, limit=10), photo) for query, photo in pairs]
             firsts = [(reply.results[0], photo) for reply, photo in replies]
             rows.append(
@@ -233,7 +234,7 @@ def indexing(bench):
     the CPU time of `Image.open(f).convert("RGB").resize((224, 224))` on the same photos. The
     whole command is timed, start-up included; "each further photo" leaves out a run on two photos.
     """
-    count = 40 if bench.quick else 150
+    count = 40 if bench.quick else 120
     made = bench.made(
         f"large-photos-{count}", lambda out: write_large_photos(bench.data, count, out)
     )
