@@ -31,6 +31,7 @@ class Gateway(Library):
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.catalogue, self.blobs = Catalogue(settings), Blobs(settings)
+        self.blobs.claim(self.catalogue.library_id)
         self.transport = open_transport(settings)
         self.registry = Registry(self.catalogue, self.transport, service_names(settings))
         self._parts = settings, self.catalogue, self.blobs, self.transport, self.registry
@@ -72,8 +73,7 @@ class Gateway(Library):
         return api.ObjectDetails(*entry.fields, metadata, segments, has)
 
     async def id_at(self, path: Path) -> str:
-        given = os.fsencode(path)
-        spellings = [given, canonical(given), os.path.realpath(given)]
+        spellings = [os.fsencode(path), canonical(path), os.path.realpath(os.fsencode(path))]
         return await self.catalogue.read(views.id_at, spellings)
 
     async def objects(
@@ -86,6 +86,7 @@ class Gateway(Library):
     ) -> api.ObjectPage:
         if after and not (after.isascii() and after.isdigit() and len(after) < 18):
             raise BadRequest("`after` takes the `next` of an earlier page.")
+        planning.check_media_types(media_types, self.registry.names)
         conditions = [api.Condition.parse(text) for text in where]
         return await self.catalogue.read(
             views.page, int(after or 0), limit, media_types, conditions
@@ -119,7 +120,7 @@ class Gateway(Library):
     async def index(
         self, *paths: PathLike, profile: api.Profile = "standard", categories: Sequence[str] = ()
     ) -> None:
-        await self.pipeline.add([os.fsencode(path) for path in paths], profile, categories)
+        await self.pipeline.add(list(map(canonical, paths)), profile, categories)
 
     async def train(self, category: str) -> None:
         await self.registry.refresh()
@@ -147,7 +148,7 @@ class Gateway(Library):
         await self.pipeline.forget(await self.catalogue.read(views.number_of, id), id)
 
     async def forget(self, *paths: PathLike) -> None:
-        await self.pipeline.forget_paths([canonical(os.fsencode(path)) for path in paths])
+        await self.pipeline.forget_paths(list(map(canonical, paths)))
 
     async def status(self) -> api.Status:
         names = self.registry.names

@@ -11,9 +11,10 @@ from typing import IO
 from obstore.exceptions import BaseError
 from obstore.store import LocalStore, from_url
 
-from suchlike.errors import NotFound, Unavailable
+from suchlike.errors import NotFound, SuchlikeError, Unavailable
 from suchlike.settings import Settings
 
+OWNER = "library-id"
 SCRATCH = "scratch/"
 SCRATCH_LIFE = timedelta(hours=1)
 
@@ -58,6 +59,21 @@ class Blobs:
             content = bytes(self._store.get(key).bytes())
         self.delete(key)
         return content
+
+    def claim(self, library_id: str) -> None:
+        """Blobs are named by object number, so two libraries would overwrite each other's."""
+        try:
+            owner = self.library_id()
+        except NotFound:
+            return self.put(OWNER, library_id.encode())
+        if owner != library_id:
+            raise SuchlikeError(
+                "The blob store belongs to another catalogue. Use that one, or an empty store."
+            )
+        return None
+
+    def library_id(self) -> str:
+        return self.get(OWNER, 0, 64).decode()
 
     def size(self, key: str) -> int:
         with _translated(key):

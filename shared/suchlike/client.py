@@ -1,7 +1,7 @@
 """The Python client of a gateway, in a blocking and an asynchronous form."""
 
 import functools
-import os
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -13,8 +13,8 @@ import msgspec
 from anyio.from_thread import start_blocking_portal
 
 from suchlike import api
-from suchlike.errors import Disconnected, error_for
-from suchlike.library import Library, PathLike, self_contained, shown
+from suchlike.errors import BadRequest, Disconnected, error_for
+from suchlike.library import Library, PathLike, absolute, self_contained, shown
 from suchlike.settings import Settings
 
 P = ParamSpec("P")
@@ -30,6 +30,8 @@ class AsyncClient(Library):
     def __init__(self, url: str | None = None, token: str | None = None) -> None:
         settings = Settings.load(url=url, token=token)
         self.url = settings.url or DEFAULT_URL
+        if not re.fullmatch(r"https?://(\[[^]]+]|[^:/\s]+)(:[0-9]{1,5})?(/\S*)?", self.url):
+            raise BadRequest(f"{self.url} is no address. Write it like {DEFAULT_URL}.")
         secure = self.url.startswith("https:")
         self._http = httpx.AsyncClient(
             base_url=self.url,
@@ -123,7 +125,7 @@ def _parsed(body: bytes, kind: type[T]) -> T:
 
 
 def _uris(paths: Sequence[PathLike]) -> list[str]:
-    return [Path(os.path.abspath(path)).as_uri() for path in paths]
+    return [absolute(path).as_uri() for path in paths]
 
 
 def _object_route(id: str) -> str:

@@ -69,7 +69,7 @@ class Library(ABC):
     async def id_of(self, id_or_path: PathLike) -> str:
         if isinstance(id_or_path, str) and api.ID.fullmatch(id_or_path):
             return id_or_path
-        return await self.id_at(Path(os.path.abspath(id_or_path)))
+        return await self.id_at(absolute(id_or_path))
 
     @abstractmethod
     async def run(self, query: api.Query) -> api.SearchReply: ...
@@ -125,6 +125,12 @@ def _checked(query: Mapping[str, Any]) -> api.Query:
         return msgspec.convert(query, api.Query)
     except msgspec.ValidationError as error:
         raise BadRequest(f"The query is wrong: {error}") from None
+
+
+def absolute(path: PathLike) -> Path:
+    if not os.fspath(path):  # Such as an unset variable, which must not mean the current folder.
+        raise BadRequest("A path is empty.")
+    return Path(os.path.abspath(path))
 
 
 def file_term(kind: str, file: PathLike) -> api.Term:

@@ -103,8 +103,8 @@ class Request(msgspec.Struct, Generic[R], tag=str.lower):
     needs_store: ClassVar[bool] = False
     """Only the process that owns the service's collections can answer."""
     lane: ClassVar[Lane] = "query"
-    unhurried: ClassVar[bool] = False
-    """It may take long without a sign of life."""
+    pace: ClassVar[Literal["prompt", "steady", "unhurried"]] = "steady"
+    """It must end by the query deadline; or show signs of life; or neither."""
 
     @classmethod
     def verb(cls) -> str:
@@ -128,11 +128,12 @@ class Identify(Request[Identified]):
 
 class IdentifyTerm(Identify, tag="identify-term"):
     lane = "query"
+    pace = "prompt"
 
 
 class Prepare(Request[Prepared]):
     lane = "ingest"
-    unhurried = True
+    pace = "unhurried"
     features: Versions
 
 
@@ -146,6 +147,7 @@ class Extract(Request[Extracted]):
 
 
 class Describe(Request[Described]):
+    pace = "prompt"
     term: str
     features: Versions
     media: MediaRef | None = None
@@ -185,7 +187,7 @@ class Match(Request[Matched]):
 
 class Train(Request[Trained]):
     lane = "ingest"
-    unhurried = True
+    pace = "unhurried"
     features: list[str]
     objects: dict[int, MediaRef]
 

@@ -82,7 +82,6 @@ class Service:
     """Makes what neural features read from a preview. Without it they decode the original."""
     companions: Callable[[Source], Sequence[Path]] | None = None
     """The other files that are part of this one, such as a glTF's buffers."""
-    compound_suffixes: tuple[str, ...] = ()
     sidecar_suffixes: tuple[str, ...] = ()
     """Files that may be companions of the file whose stem their name starts with."""
     excerpt: Callable[[Source, float, float], Excerpt] | None = None

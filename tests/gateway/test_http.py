@@ -97,6 +97,7 @@ def test_more_and_less_like_this(site):
         ({"where": ["duration>2", "duration!=3"]}, ["long.toy"]),
         ({"where": ["title contains NUMBER 2"], "media_types": ["toy"]}, ["long.toy"]),
         ({"where": ["name=149.TOY"]}, ["149.toy"]),
+        ({"where": ["name contains u\u0308N"]}, ["Ünï.toy"]),
         ({"where": ["title contains %"]}, []),
         ({"media_types": ["twin"]}, ["other.twin"]),
     ],
@@ -104,6 +105,15 @@ def test_more_and_less_like_this(site):
 def test_filters_apply_before_the_limit_and_to_browsing(site, options, expected):
     assert names(site.client.search(text="1000", limit=1, **options)) == expected
     assert names(site.client.objects(**options)) == expected
+
+
+@pytest.mark.parametrize("field", ["name", "media_type", "folder", "title", "size", "unknown"])
+def test_no_filter_is_a_server_fault(site, field):
+    for op in ("=", "!=", "<", ">=", "contains"):
+        for value in (1.5, True, "/a\0%"):
+            where = [{"field": field, "op": op, "value": value}]
+            reply = site.http.post("/v1/search", json=query(text(1), where=where, limit=1))
+            assert reply.status_code in (200, 400)
 
 
 def test_pages_cover_every_object_once(site):
@@ -155,6 +165,8 @@ def test_a_bad_query_is_a_problem_that_names_the_cause(site, body, status, cause
         ("POST", "/v1/objects", {"json": {}}, 400),
         ("GET", "/v1/objects?limit=0", {}, 400),
         ("GET", "/v1/objects?after=x", {}, 400),
+        ("GET", "/v1/objects?where=duration>1m", {}, 400),
+        ("GET", "/v1/objects?media_type=smell", {}, 400),
         ("GET", "/v1/objects/x%00/thumbnail", {}, 404),
         ("GET", "/nowhere", {}, 404),
         ("GET", "/v1/status", {"headers": {"host": "elsewhere.example"}}, 403),
@@ -224,7 +236,7 @@ def test_upload_and_forgetting(toys):
         assert (settled(client).objects, client.search(text="2").results) == ({"toy": 0}, [])
         with pytest.raises(NotFound):
             client.object(id)
-    left = [path for path in (toys.library / "blobs").rglob("*") if path.is_file()]
+    left = [path for path in (toys.library / "blobs").glob("*/**/*") if path.is_file()]
     assert [(path.parent.name, path.read_text()) for path in left] == [("trash", "TOY 2")]
     assert on_disk.read_text() == "TOY 1"
 

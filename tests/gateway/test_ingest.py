@@ -19,7 +19,7 @@ def names(reply):
 
 
 def blobs(toys):
-    return sorted(path.name for path in (toys.library / "blobs").rglob("*") if path.is_file())
+    return sorted(path.name for path in (toys.library / "blobs").glob("*/**/*") if path.is_file())
 
 
 def collections(toys):
@@ -209,9 +209,45 @@ def test_commands_forward_to_a_server_that_watches(indexed):
         indexed.run("index", other.parent)
         assert indexed.json("search", other)["results"][0]["paths"] == [str(other)]
         assert client.url in indexed.run("serve", "--port", 0, status=1).stderr
-        indexed.write("new.toy", 9000)
+        indexed.write(os.fsdecode(b"caf\xe9.toy"), 8000)
         eventually(lambda: client.status().objects == {"toy": 4})
+        client.forget(indexed.folder / "sub")
+        indexed.write("new.toy", 9000)
+        eventually(lambda: client.search(text="9000").results[0].name == "new.toy")
+        assert settled(client).objects == {"toy": 4}
     assert client.process.returncode == 0
+
+
+def test_results_are_right_while_ingest_is_busy(toys):
+    for number in range(130):
+        toys.write(f"doomed/{number}.toy", 1 + number / 1000)
+    toys.write("far.toy", 1.9)
+    toys.run("index", toys.folder)
+    shutil.rmtree(toys.folder / "doomed")
+    exact = toys.write("exact.toy", 1)
+    toys.write("slow.toy", 500, "wait")
+    toys.environment["TOY_NO_MODEL"] = "1"
+    with toys.serving(toys.folder) as client:
+        eventually(lambda: client.status().objects == {"toy": 2})
+        assert [hit.name for hit in client.search(exact, limit=2).results] == [
+            "exact.toy",
+            "far.toy",
+        ]
+
+
+def test_a_query_that_hangs_costs_only_its_deadline(indexed):
+    indexed.environment |= {"SUCHLIKE_DEADLINE": "5", "SUCHLIKE_PATIENCE": "1000"}
+    with indexed.serving() as client:
+        eventually(lambda: client.search(text="10").results)
+        assert client.search(text="hang").missing == ["toy"]
+        assert eventually(lambda: client.search(text="10").results)[0].name == "a.toy"
+
+
+def test_a_blob_store_serves_one_catalogue(toys):
+    toys.environment["SUCHLIKE_BLOB_URL"] = toys.folder.as_uri()
+    toys.run("status")
+    other = toys.run("status", "--library", toys.library.with_name("other"), status=1)
+    assert "another catalogue" in other.stderr
 
 
 def test_a_dead_service_is_named_and_holds_up_only_its_own_files(toys):
@@ -263,6 +299,7 @@ def test_migrations_give_the_schema_and_a_newer_library_is_refused(toys):
         (["search", "--text", "1", "--where", "duration"], 2, "duration>60"),
         (["search", "--text", "1", "--category", "value=much"], 2, "edge=0.5"),
         (["index", "no-such-folder"], 1, "no-such-folder"),
+        (["forget", ""], 1, "empty"),
         (["show", "0" * 32], 1, "no object"),
         (["serve", "--host", "0.0.0.0"], 1, "SUCHLIKE_TOKEN"),
         (["service", "toy"], 2, "--port"),

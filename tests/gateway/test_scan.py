@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from suchlike_gateway.catalogue.paths import Known
+from suchlike_gateway.catalogue.paths import Inner, Known
 from suchlike_gateway.catalogue.schema import FileState
 from suchlike_gateway.ingest.scan import scan_source
 from suchlike_gateway.ingest.walk import Walk
@@ -28,12 +28,33 @@ def rescan(tmp_path):
     return lambda *mounts: scan(known, *mounts)
 
 
-def test_an_empty_folder_is_offline_only_if_it_was_a_mount(rescan, tmp_path):
+def test_an_empty_folder_is_offline_only_if_it_may_be_a_drive(rescan, tmp_path):
     drive = tmp_path / "root/drive"
-    assert rescan(drive).mounts == {bytes(drive): True}
+    assert rescan(drive).inner == {bytes(drive): Inner(drive=False, online=True)}
     (drive / "file").unlink()
     assert rescan().gone == [bytes(drive / "file")]
-    assert (rescan(drive).gone, rescan(drive).mounts) == ([], {bytes(drive): False})
+    assert rescan(drive).gone == []
+    assert rescan(drive).inner == {bytes(drive): Inner(drive=True, online=False)}
+
+
+def test_a_source_that_was_unreadable_and_is_now_empty_is_offline(tmp_path):
+    root = bytes(tmp_path / "root")
+    os.mkdir(root)
+    known = {root: Known("", b"", FileState.SEEN), root + b"/a": Known("1", b"", FileState.SEEN)}
+    scan = scan_source(Walk(root, b"/library", known, threading.Event()), [], {})
+    assert (scan.online, scan.gone) == (False, [])
+
+
+def test_a_hidden_source_inside_another_is_left_alone(tmp_path):
+    hidden = tmp_path / ".hidden"
+    hidden.mkdir()
+    for file in (hidden / "a", tmp_path / "b"):
+        file.touch()
+    known = {bytes(hidden / "a"): Known("1", b"", FileState.SEEN)}
+    scan = scan_source(
+        Walk(bytes(tmp_path), b"/library", known, threading.Event()), [bytes(hidden)], {}
+    )
+    assert (scan.gone, scan.inner) == ([], {})
 
 
 def test_files_behind_a_broken_link_are_kept_until_the_link_goes(rescan, tmp_path):

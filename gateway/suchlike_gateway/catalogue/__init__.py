@@ -4,6 +4,7 @@ Each module here is a set of plain functions on a connection. `Catalogue` runs o
 """
 
 import asyncio
+import secrets
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -13,7 +14,8 @@ import sqlalchemy as sa
 
 from suchlike.errors import SuchlikeError, Unavailable
 from suchlike.settings import Settings
-from suchlike_gateway.catalogue.schema import REVISION
+from suchlike_gateway.catalogue.schema import REVISION, notes
+from suchlike_gateway.catalogue.sql import fold
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -24,13 +26,17 @@ MIGRATIONS = Path(__file__).with_name("migrations")
 class Catalogue:
     def __init__(self, settings: Settings) -> None:
         embedded = sa.URL.create("sqlite", database=str(settings.library / "catalogue.sqlite"))
-        self.engine = sa.create_engine(settings.database_url or embedded, pool_pre_ping=True)
+        try:
+            self.engine = sa.create_engine(settings.database_url or embedded, pool_pre_ping=True)
+        except (sa.exc.ArgumentError, ImportError, ValueError) as error:
+            raise SuchlikeError(f"Cannot use SUCHLIKE_DATABASE_URL: {error}") from None
         self.embedded = self.engine.name == "sqlite"
         if self.embedded:
             sa.event.listen(self.engine, "connect", _configure_sqlite)
         # SQLite takes one writer, and would make the others poll.
         self._writing = threading.Lock()
         self._run(_migrate, write=True)
+        self.library_id = self._run(_library_id, write=True)
 
     async def read(
         self, query: Callable[Concatenate[sa.Connection, P], T], *args: P.args, **kwargs: P.kwargs
@@ -55,14 +61,22 @@ class Catalogue:
                 if self.embedded:
                     db.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
                 return work(db)
-        except sa.exc.OperationalError as error:
+        except sa.exc.DatabaseError as error:
             raise Unavailable(f"The catalogue failed: {error.orig}") from error
 
 
 def _configure_sqlite(connection: Any, _: object) -> None:
     connection.isolation_level = None  # The driver would leave reads out of transactions.
+    connection.create_function("lower", 1, fold, deterministic=True)  # Its own knows only ASCII.
     for pragma in ("journal_mode=WAL", "synchronous=NORMAL", "foreign_keys=ON"):
         connection.execute(f"PRAGMA {pragma}")
+
+
+def _library_id(db: sa.Connection) -> str:
+    id = db.scalar(sa.select(notes.c.content).where(notes.c.name == "id"))
+    if id is None:
+        db.execute(notes.insert().values(name="id", content=(id := secrets.token_hex(6).encode())))
+    return str(id.decode())
 
 
 def _migrate(db: sa.Connection) -> None:

@@ -12,8 +12,9 @@ from pyroaring import BitMap
 from suchlike.api import Condition, Metadata
 from suchlike.errors import BadRequest
 from suchlike_gateway.catalogue.schema import facts, files, objects
-from suchlike_gateway.catalogue.sql import under
+from suchlike_gateway.catalogue.sql import fold, under
 
+NUMERIC = ("duration", "width", "height", "size")
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "=": operator.eq,
     "==": operator.eq,
@@ -47,12 +48,12 @@ def clause(condition: Condition) -> sa.ColumnElement[bool]:
     if field == "media_type":
         return sa.and_(compare(objects.c.media_type, text))
     if field == "name":
-        named = compare(sa.func.lower(files.c.name), sa.func.lower(str(condition.value)))
-        if condition.op == "contains":
-            named = files.c.name.icontains(str(condition.value), autoescape=True)
+        named = compare(sa.func.lower(files.c.name, type_=sa.Text), text)
         return objects.c.number.in_(sa.select(files.c.object).where(named))
     if field == "folder":
         return _in_folder(condition)
+    if field in NUMERIC and _number(condition.value) is None:
+        raise BadRequest(f"Compare {field} with a plain number, not {text!r}.")
     test = compare(facts.c.text, text)
     if condition.op != "contains":
         # The fact decides: a year tag that was stored as text still compares with 1999.
@@ -73,7 +74,7 @@ def _in_folder(condition: Condition) -> sa.ColumnElement[bool]:
 
 def _text(value: str | float | bool) -> str:
     whole = isinstance(value, float) and value.is_integer()
-    return str(int(value) if whole else value).casefold().replace("\0", "")
+    return fold(str(int(value) if whole else value))
 
 
 def _number(value: str | float | bool) -> float | None:

@@ -153,17 +153,19 @@ def erase(db: sa.Connection, numbers: Sequence[int]) -> None:
         db.execute(objects.delete().where(objects.c.number == number))
 
 
-def shed_holdings(db: sa.Connection) -> dict[str, list[tuple[str, str]]]:
+def shrunk_holdings(db: sa.Connection) -> dict[str, list[tuple[str, str]]]:
     """For each media type with holdings that no object has any more, those that remain."""
     groups = db.execute(sa.select(objects.c.media_type, objects.c.extracted).distinct())
     used = {(kind, *feature) for kind, text in groups for feature in json.loads(text).items()}
-    unused = set(db.execute(sa.select(holdings)).tuples()) - used
-    for holding in unused:
-        db.execute(holdings.delete().where(sa.tuple_(*holdings.c) == holding))
     return {
         media_type: [(name, version) for kind, name, version in used if kind == media_type]
-        for media_type, *_ in unused
+        for media_type, *_ in set(db.execute(sa.select(holdings)).tuples()) - used
     }
+
+
+def keep_holdings(db: sa.Connection, media_type: str, kept: Sequence[tuple[str, str]]) -> None:
+    others = sa.tuple_(holdings.c.feature, holdings.c.version).not_in(kept)
+    db.execute(holdings.delete().where(holdings.c.media_type == media_type, others))
 
 
 def _alike(plan: Sequence[object]) -> list[sa.ColumnElement[bool]]:

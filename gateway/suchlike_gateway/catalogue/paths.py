@@ -41,6 +41,13 @@ class Sighting(NamedTuple):
     companions: bytes
 
 
+class Inner(NamedTuple):
+    """A source or a mount point inside a source."""
+
+    drive: bool
+    online: bool
+
+
 @dataclass
 class Scan:
     """How a source differs from the catalogue."""
@@ -50,8 +57,7 @@ class Scan:
     changed: list[Sighting] = field(default_factory=list)
     gone: list[bytes] = field(default_factory=list)
     unreadable: dict[bytes, str] = field(default_factory=dict)
-    mounts: dict[bytes, bool] = field(default_factory=dict)
-    """Drives mounted below the root, now or earlier, and whether each is online."""
+    inner: dict[bytes, Inner] = field(default_factory=dict)
 
 
 @dataclass
@@ -63,6 +69,8 @@ class Survey:
     id: str | None = None
     media_type: str = ""
     failure: str | None = None
+    restless: bool = False
+    """It is still being written, and stays new."""
 
 
 def source_paths(db: sa.Connection) -> list[bytes]:
@@ -78,7 +86,7 @@ def root_of(db: sa.Connection, path: bytes) -> bytes:
     return min(roots, key=len, default=parents[0])
 
 
-def mounts_under(db: sa.Connection, root: bytes) -> list[bytes]:
+def drives_under(db: sa.Connection, root: bytes) -> list[bytes]:
     below = under(sources.c.path, root) & (sources.c.path != root)
     return list(db.scalars(sa.select(sources.c.path).where(below, sources.c.mount)))
 
@@ -93,20 +101,31 @@ def known_under(db: sa.Connection, root: bytes) -> dict[bytes, Known]:
 
 
 def record_scans(db: sa.Connection, scans: Sequence[Scan], asked: str, only_that: bool) -> None:
-    """All at once, so that a file which moved between sources is never seen as gone."""
+    """All at once, so that a file which moved between sources is never seen as gone.
+
+    `asked` is empty for a rescan that the user did not ask for.
+    """
     for scan in scans:
-        before = db.scalar(sa.select(sources.c.wanted).where(sources.c.path == scan.root)) or ""
-        remembered = wants.union(before, asked)
-        upsert(db, sources, [{"path": scan.root, "wanted": remembered, "online": scan.online}])
+        source = db.execute(sa.select(sources).where(sources.c.path == scan.root)).first()
+        remembered = wants.union(source.wanted if source else "", asked)
         if scan.online:
-            inner = under(sources.c.path, scan.root)
-            db.execute(sources.update().where(inner, ~sources.c.online).values(online=True))
-        mounts = [
-            {"path": path, "wanted": remembered, "mount": True, "online": online}
-            for path, online in scan.mounts.items()
-        ]
-        upsert(db, sources, mounts)
-        db.execute(files.delete().where(files.c.path == scan.root, FORGOTTEN))
+            ordinary = under(sources.c.path, scan.root) & ~sources.c.mount & ~sources.c.online
+            db.execute(sources.update().where(ordinary).values(online=True))
+        places = {**scan.inner, scan.root: Inner(source.mount if source else True, scan.online)}
+        upsert(
+            db,
+            sources,
+            [
+                {"path": path, "wanted": remembered, "mount": drive, "online": online}
+                for path, (drive, online) in places.items()
+            ],
+            keep=["wanted"],
+        )
+        db.execute(sources.update().where(sources.c.path == scan.root).values(wanted=remembered))
+        if asked:  # Naming a file takes back its forgetting and its failure.
+            db.execute(files.delete().where(files.c.path == scan.root, FORGOTTEN))
+            named = sa.select(files.c.object).where(files.c.path == scan.root)
+            db.execute(objects.update().where(objects.c.number.in_(named)).values(failure=None))
         for paths in in_chunks(scan.gone):
             db.execute(files.delete().where(files.c.path.in_(paths)))
         wanted = asked if only_that else remembered
@@ -117,8 +136,10 @@ def record_scans(db: sa.Connection, scans: Sequence[Scan], asked: str, only_that
         ]
         upsert(db, files, rows)
         inside = under(files.c.path, scan.root)
-        _widen(db, files, inside, wanted)
-        _widen(db, objects, objects.c.number.in_(sa.select(files.c.object).where(inside)), wanted)
+        if asked:
+            _widen(db, files, inside, wanted)
+            theirs = objects.c.number.in_(sa.select(files.c.object).where(inside))
+            _widen(db, objects, theirs, wanted)
 
 
 def _file_row(sighting: Sighting, state: FileState, wanted: str) -> dict[str, object]:
@@ -147,6 +168,9 @@ def record_surveys(db: sa.Connection, surveys: Sequence[Survey]) -> None:
         this = (files.c.path == survey.file.path) & (files.c.stamp == survey.file.stamp)
         wanted = db.scalar(sa.select(files.c.wanted).where(this, files.c.state == FileState.NEW))
         if wanted is None:
+            continue
+        if survey.restless:
+            db.execute(files.update().where(this), survey.sighting._asdict())
             continue
         size = survey.sighting.size
         number = _adopt(db, survey.id, survey.media_type, size, wanted) if survey.id else None

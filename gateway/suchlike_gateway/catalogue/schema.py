@@ -31,7 +31,7 @@ sources = sa.Table(
     tables,
     sa.Column("path", sa.LargeBinary, primary_key=True),
     sa.Column("wanted", sa.Text, nullable=False),
-    # A scan of a folder above it must not take its absence for deletion.
+    # It may be a drive, until a scan from above finds it to be an ordinary folder.
     sa.Column("mount", sa.Boolean, nullable=False, default=False),
     sa.Column("online", sa.Boolean, nullable=False),
 )

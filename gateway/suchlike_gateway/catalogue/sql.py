@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -12,12 +13,14 @@ T = TypeVar("T")
 VALUES_PER_STATEMENT = 10_000
 
 
-def upsert(db: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
-    """Inserts rows. Where the key exists, sets the columns given."""
+def upsert(
+    db: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]], keep: Sequence[str] = ()
+) -> None:
+    """Inserts rows. Where the key exists, sets the columns given, but for those to `keep`."""
     if not rows:
         return
     insert = importlib.import_module(f"sqlalchemy.dialects.{db.engine.name}").insert(table)
-    changes = {name: insert.excluded[name] for name in rows[0]}
+    changes = {name: insert.excluded[name] for name in rows[0] if name not in keep}
     key = list(table.primary_key)
     db.execute(insert.on_conflict_do_update(index_elements=key, set_=changes), rows)
 
@@ -26,6 +29,11 @@ def in_chunks(values: Iterable[T]) -> Iterator[list[T]]:
     listed = list(values)
     for start in range(0, len(listed), VALUES_PER_STATEMENT):
         yield listed[start : start + VALUES_PER_STATEMENT]
+
+
+def fold(text: str) -> str:
+    """Without regard to case, or to how an accent is encoded."""
+    return unicodedata.normalize("NFC", text.lower()).replace("\0", "")
 
 
 def folder_prefix(root: bytes) -> bytes:

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import sqlalchemy as sa
@@ -57,6 +57,30 @@ def entries(db: sa.Connection, numbers: Iterable[int]) -> dict[int, Entry]:
             found.setdefault(number, Entry(number, id, media_type, name, [])).paths.append(
                 shown(path)
             )
+    return found
+
+
+def hidden(db: sa.Connection) -> list[int]:
+    """Objects that may have points but are not visible: deleted, or not yet committed."""
+    unfinished = (objects.c.version == 0) & objects.c.lessee.is_not(None)
+    return list(db.scalars(sa.select(objects.c.number).where(unfinished | ~HAS_FILE)))
+
+
+def lacking(
+    db: sa.Connection, suspects: Mapping[str, Collection[int]], versions: Versions
+) -> dict[str, list[int]]:
+    """For each feature, those of its suspects for which it has not been extracted."""
+    groups = defaultdict(set)
+    for chunk in in_chunks(set().union(*suspects.values())):
+        rows = sa.select(objects.c.number, objects.c.extracted).where(objects.c.number.in_(chunk))
+        for number, extracted in db.execute(rows):
+            groups[extracted].add(number)
+    found: dict[str, list[int]] = defaultdict(list)
+    for extracted, numbers in groups.items():
+        has = json.loads(extracted)
+        for name in suspects:
+            if has.get(name) != versions[name]:
+                found[name] += numbers
     return found
 
 

@@ -1,5 +1,6 @@
 """`suchlike forget`."""
 
+import os
 from typing import TYPE_CHECKING
 
 import click
@@ -13,14 +14,20 @@ if TYPE_CHECKING:
 
 
 @click.command("forget")
-@click.argument("paths", nargs=-1, required=True, type=click.Path())
+@click.argument("paths", nargs=-1, required=True, type=click.Path(), metavar="PATH|ID...")
 @common.json_option
 @common.library_option
 def command(paths: tuple[str, ...], as_json: bool, library: str | None) -> None:
     """Drop files and folders from the library, never from the disk."""
 
     async def work(opened: "Library") -> "api.Status":
-        await opened.forget(*paths)
+        from suchlike import api
+
+        ids = [name for name in paths if api.ID.fullmatch(name) and not os.path.lexists(name)]
+        if files := [name for name in paths if name not in ids]:
+            await opened.forget(*files)
+        for id in ids:
+            await opened.delete(id)
         return await opened.status()
 
     print_status(common.with_library(common.load_settings(library), work), as_json, brief=True)

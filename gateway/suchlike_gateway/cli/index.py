@@ -39,10 +39,11 @@ def command(
     from suchlike.library import shown
     from suchlike_gateway.ingest.spelling import canonical
 
-    settings, all_read = common.load_settings(library), True
+    settings = common.load_settings(library)
+    uploaded: list[str] | None = []
 
     async def start(opened: "Library") -> None:
-        nonlocal all_read
+        nonlocal uploaded
         try:
             await opened.index(*paths, profile=profile, categories=category)
         except Forbidden:
@@ -52,13 +53,16 @@ def command(
             if not isinstance(opened, AsyncClient) or category or profile != "standard":
                 raise
             common.note(f"{opened.url} does not read these paths, so it gets copies of the files.")
-            all_read = await upload_all(opened, paths, os.fsencode(settings.library))
+            uploaded = await upload_all(opened, paths, os.fsencode(settings.library))
 
     status = _work_through(start, as_json, settings)
-    roots = [shown(canonical(os.fsencode(path))) for path in paths]
-    inside = tuple(os.path.join(root, "") for root in roots)
+    roots = [shown(canonical(path)) for path in paths]
+    inside = (
+        *(os.path.join(root, "") for root in roots),
+        *(f"upload:{id}/" for id in uploaded or ()),
+    )
     left = [*(failure.path for failure in status.failed), *status.offline]
-    if not all_read or any(path in roots or path.startswith(inside) for path in left):
+    if uploaded is None or any(path in roots or path.startswith(inside) for path in left):
         sys.exit(common.PARTLY_DONE)
 
 

@@ -11,9 +11,9 @@ from rich.progress import BarColumn, Progress, TextColumn
 from suchlike import api
 from suchlike.library import Library
 
-POLL_SECONDS = 0.1
+SOONEST_POLL_SECONDS, LATEST_POLL_SECONDS = 0.1, 2.0
 POLLING_SHARE = 0.02
-"""Of the time: counting a large library must not take from the work."""
+"""Of the time so far that a finished run may go unnoticed, and that counting may take."""
 LOG_SECONDS = 10
 """Between lines, where no terminal can redraw a bar."""
 BYTES_PER_FILE = 500_000
@@ -59,7 +59,7 @@ def _current(left: api.Progress) -> tuple[str, int, int]:
 
 async def follow(library: Library) -> api.Status:
     """Returns when nothing is pending, or when what is pending cannot advance."""
-    console = Console(stderr=True)
+    console, started = Console(stderr=True), time.monotonic()
     columns = TextColumn("{task.description}"), BarColumn(), TextColumn("{task.fields[text]}")
     stage, logged, quickest = Stage(""), 0.0, float("inf")
     with Progress(
@@ -83,4 +83,5 @@ async def follow(library: Library) -> api.Status:
             if not console.is_terminal and asked - logged > LOG_SECONDS:
                 console.print(f"{label} {text}".rstrip(), highlight=False)
                 logged = asked
-            await asyncio.sleep(max(POLL_SECONDS, quickest / POLLING_SHARE))
+            pause = min((asked - started) * POLLING_SHARE, LATEST_POLL_SECONDS)
+            await asyncio.sleep(max(SOONEST_POLL_SECONDS, pause, quickest / POLLING_SHARE))

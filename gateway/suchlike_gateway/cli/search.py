@@ -62,8 +62,10 @@ def command(
     elif reply.results:
         headings = ["Name", ">Score", "Match", "Moment", "Type", "Folder"]
         common.print_table(headings, [_row(hit) for hit in reply.results])
-    else:
+    elif not reply.missing:
         common.note("Nothing matches.")
+    if reply.missing and not reply.results:
+        raise click.ClickException(f"No answer from the service for {', '.join(reply.missing)}.")
     if reply.missing:
         common.note(f"The results are partial: no answer for {', '.join(reply.missing)}.")
 

@@ -43,15 +43,15 @@ async def serve(settings: "Settings", folders: Sequence[Path], host: str, port: 
 
     from suchlike.serving import require_token_off_loopback
     from suchlike_gateway import access
-    from suchlike_gateway.ingest.watch import keep_indexed
+    from suchlike_gateway.ingest.watch import Watcher
 
     require_token_off_loopback(host, settings.token)
     if (address := access.read_address(settings)) and not address.public:
         common.note("Waiting for another command to finish with the library.")
     async with access.own(settings) as opened:
         # Started before the first request, so that `pending` already counts the scan.
-        work = keep_indexed(opened, folders, settings.library) if folders else opened.resume()
-        tasks = [asyncio.create_task(work)]
+        watcher = Watcher(opened.pipeline, folders, settings.library)
+        tasks = [asyncio.create_task(watcher.run() if folders else opened.resume())]
         try:
             async with access.published(opened, host, port, public=True) as url:
                 common.note(f"Serving {settings.library} at {url}. Ctrl-C stops it.")

@@ -53,7 +53,7 @@ async def _serve(
         stack.push_async_callback(workers.close)
         responder = Responder(workers, name, stateless_only=worker)
         await responder.manifest()
-        if not worker:
+        if not worker and not settings.qdrant_url:
             await workers.call(name, Store({}))  # Takes the store now, or says who has it.
         if port is None:
             from suchlike.transports.nats import listening

@@ -5,8 +5,9 @@ import logging
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from functools import cache
 from typing import IO
 
 from suchlike import api, messages
@@ -21,7 +22,7 @@ from suchlike_gateway.ingest.scan import scan_source
 from suchlike_gateway.ingest.spelling import canonical
 from suchlike_gateway.ingest.step import RETRY_SECONDS, Step
 from suchlike_gateway.ingest.survey import content_id
-from suchlike_gateway.ingest.walk import Walk
+from suchlike_gateway.ingest.walk import Walk, names_in
 from suchlike_gateway.registry import Registry
 
 log = logging.getLogger(__name__)
@@ -41,7 +42,7 @@ class Pipeline:
         self._loop: asyncio.Task[None] | None = None
         self._step: Step | None = None
         self._woken = asyncio.Event()
-        self._scanning, self._clearing = asyncio.Lock(), asyncio.Lock()
+        self._paths_in_flux, self._clearing = asyncio.Lock(), asyncio.Lock()
         self._closing = threading.Event()
         self._untidy, self._advancing = True, False
         self.stalled: str | None = None
@@ -50,40 +51,59 @@ class Pipeline:
     async def add(
         self, roots: Sequence[bytes], profile: api.Profile, categories: Sequence[str]
     ) -> None:
+        async with self._scanning():
+            await self._registry.refresh()
+            manifests = (await self._registry.offer()).manifests
+            offered = sorted({name for one in manifests.values() for name in one.categories})
+            if unknown := [name for name in categories if name not in offered]:
+                raise BadRequest(
+                    f"No category is named {unknown[0]}. There are: {', '.join(offered)}."
+                )
+            scans = await self._scan(roots, manifests)
+            wanted = wants.wanting(profile, categories)
+            await self._catalogue.write(paths.record_scans, scans, wanted, bool(categories))
+            await self._catalogue.write(jobs.replan, manifests)
+
+    async def rescan(self, roots: Collection[bytes], resume_postponed: bool) -> None:
+        """Follows changes in those of the roots that are still sources."""
+        async with self._scanning():
+            manifests = (await self._registry.offer()).manifests
+            sources = await self._catalogue.read(paths.source_paths)
+            scans = await self._scan([root for root in sources if root in roots], manifests)
+            await self._catalogue.write(paths.record_scans, scans, "", False)
+            if resume_postponed:
+                await self._catalogue.write(jobs.replan, manifests)
+
+    @asynccontextmanager
+    async def _scanning(self) -> AsyncIterator[None]:
         self.scans += 1
         try:
-            await self._scan(roots, profile, categories)
+            async with self._paths_in_flux:
+                yield
             self.wake()
         finally:
             self.scans -= 1
 
     async def _scan(
-        self, roots: Sequence[bytes], profile: api.Profile, categories: Sequence[str]
-    ) -> None:
-        await self._registry.refresh()
-        manifests = (await self._registry.offer()).manifests
-        offered = sorted({name for manifest in manifests.values() for name in manifest.categories})
-        if unknown := [name for name in categories if name not in offered]:
-            raise BadRequest(f"No category is named {unknown[0]}. There are: {', '.join(offered)}.")
+        self, roots: Sequence[bytes], manifests: Mapping[str, messages.Manifest]
+    ) -> list[paths.Scan]:
         sidecars = {
             os.fsencode(suffix): tuple(map(os.fsencode, manifest.sidecar_suffixes))
             for manifest in manifests.values()
             for suffix in manifest.suffixes
             if manifest.sidecar_suffixes
         }
-        library = canonical(os.fsencode(self._settings.library))
-        async with self._scanning:
-            scans = []
-            for root in dict.fromkeys(map(canonical, roots)):
-                known = await self._catalogue.read(paths.known_under, root)
-                mounts = await self._catalogue.read(paths.mounts_under, root)
-                if not known and not os.path.exists(root):
-                    raise NotFound(f"There is no file or folder {shown(root)}.")
-                walk = Walk(root, library, known, self._closing)
-                scans.append(await asyncio.to_thread(scan_source, walk, mounts, sidecars))
-            wanted = wants.wanting(profile, categories)
-            await self._catalogue.write(paths.record_scans, scans, wanted, bool(categories))
-        await self._catalogue.write(jobs.replan, manifests)
+        library, listings, scans = canonical(self._settings.library), cache(names_in), []
+        for root in dict.fromkeys(roots):
+            known = await self._catalogue.read(paths.known_under, root)
+            drives = await self._catalogue.read(paths.drives_under, root)
+            if not known and not os.path.exists(root):
+                if root in await self._catalogue.read(paths.source_paths):
+                    continue
+                raise NotFound(f"There is no file or folder {shown(root)}.")
+            walk = Walk(root, library, known, self._closing, listings)
+            scans.append(await asyncio.to_thread(scan_source, walk, drives, sidecars))
+        return scans
 
     async def upload(self, name: str, content: IO[bytes]) -> api.Upload:
         name = os.path.basename(name.replace("\\", "/").replace("\0", ""))[-255:] or "upload"
@@ -113,7 +133,7 @@ class Pipeline:
         await self.clear_up([number])
 
     async def forget_paths(self, roots: Sequence[bytes]) -> None:
-        async with self._scanning:
+        async with self._paths_in_flux:
             await self.clear_up(await self._catalogue.write(paths.forget_paths, roots))
 
     def wake(self) -> None:
@@ -159,10 +179,14 @@ class Pipeline:
                     await asyncio.to_thread(self._blobs.delete, key)
                 await self._catalogue.write(jobs.erase, theirs)
             if numbers is None:
-                # No step is running, so no collection is being filled for the first time.
-                for service, keep in (await self._catalogue.write(jobs.shed_holdings)).items():
-                    with suppress(SuchlikeError):
-                        await self._transport.call(service, messages.Forget([], keep))
+                await self._drop_unused_collections()
+
+    async def _drop_unused_collections(self) -> None:
+        """Only between steps, when no collection is being filled for the first time."""
+        for service, keep in (await self._catalogue.read(jobs.shrunk_holdings)).items():
+            with suppress(SuchlikeError):
+                await self._transport.call(service, messages.Forget([], keep))
+                await self._catalogue.write(jobs.keep_holdings, service, keep)
 
     @property
     def busy(self) -> bool:
@@ -175,15 +199,18 @@ class Pipeline:
             await asyncio.gather(self._loop, return_exceptions=True)
 
     async def _run(self) -> None:
-        if self._catalogue.embedded:
-            # This process owns the library, so any lease is a dead one's.
-            await self._catalogue.write(jobs.release_all, None)
-        await asyncio.to_thread(self._blobs.sweep_scratch)
+        swept = False
         while True:
             self._woken.clear()
             self._advancing = True
             try:
+                if self._catalogue.embedded:
+                    # This process owns the library, so any lease between steps is a dead one's.
+                    await self._catalogue.write(jobs.release_all, None)
                 await self.advance()
+                if not swept:
+                    swept = True
+                    await asyncio.to_thread(self._blobs.sweep_scratch)
             except Exception as error:
                 cause = error.exceptions[0] if isinstance(error, ExceptionGroup) else error
                 log.error(

@@ -4,20 +4,24 @@ import bisect
 import os
 from collections.abc import Mapping, Sequence
 
-from suchlike_gateway.catalogue.paths import Scan
+from suchlike_gateway.catalogue.paths import Inner, Scan
 from suchlike_gateway.catalogue.schema import FileState
 from suchlike_gateway.catalogue.sql import folder_prefix
 from suchlike_gateway.ingest.stamps import sight, split_companions
-from suchlike_gateway.ingest.walk import Walk, names_in
+from suchlike_gateway.ingest.walk import Walk
 
 
 def scan_source(
-    walk: Walk, earlier_mounts: Sequence[bytes], sidecar_suffixes: Mapping[bytes, tuple[bytes, ...]]
+    walk: Walk, drives: Sequence[bytes], sidecar_suffixes: Mapping[bytes, tuple[bytes, ...]]
 ) -> Scan:
-    """`sidecar_suffixes` gives, for a medium's suffix, those of files that may accompany it."""
-    scan, seen = Scan(walk.root, unreadable=walk.unreadable), []
+    """`drives` are the sources inside this one that may be drives.
+
+    `sidecar_suffixes` gives, for a medium's suffix, those of files that may accompany it.
+    """
+    scan, seen, walked = Scan(walk.root, unreadable=walk.unreadable), [], set()
     for listing in walk:
         prefix = folder_prefix(listing.folder)
+        walked.add(listing.folder)
         for name in listing.names:
             before = walk.known.get(path := prefix + name)
             companions = set(split_companions(before.companions)) if before else set()
@@ -34,25 +38,42 @@ def scan_source(
             seen.append(path)
             if not before or before.stamp != sighting.stamp:
                 scan.changed.append(sighting)
-    _find_the_gone(scan, walk, sorted(seen), {*walk.mounts, *earlier_mounts})
+    _find_the_gone(scan, walk, sorted(seen), walked, drives)
     return scan
 
 
-def _find_the_gone(scan: Scan, walk: Walk, seen: list[bytes], mounts: set[bytes]) -> None:
+def _find_the_gone(
+    scan: Scan, walk: Walk, seen: list[bytes], walked: set[bytes], drives: Sequence[bytes]
+) -> None:
     """A source or a drive that lists no files is offline, and nothing of it is forgotten."""
     known = sorted(path for path, one in walk.known.items() if one.state != FileState.FORGOTTEN)
-    is_deleted_file = walk.root in walk.known and bool(names_in(os.path.dirname(walk.root)))
-    scan.online = bool(seen) or not known or is_deleted_file
-    away = [
-        place
-        for place in (*mounts, *walk.links)
-        if _holds(known, place) and not _holds(seen, place)
+    present = set(seen)
+
+    def is_deleted_file(path: bytes) -> bool:
+        was_file = path in walk.known and bool(walk.known[path].stamp) and not _holds(known, path)
+        return was_file and not os.path.lexists(path) and bool(walk.names_in(os.path.dirname(path)))
+
+    def is_away(place: bytes) -> bool:
+        had_files = place in walk.known or _holds(known, place)
+        has_files = place in present or _holds(seen, place)
+        return had_files and not has_files and not is_deleted_file(place)
+
+    scan.online = not is_away(walk.root)
+    if not scan.online:
+        return
+    away = {place for place in (*drives, *walk.mounts) if is_away(place)}
+    for place in {*drives, *walk.mounts}:
+        if place not in away:
+            scan.inner[place] = Inner(drive=place in walk.mounts, online=True)
+        elif place in walked or not os.path.exists(place):  # Otherwise it is only hidden.
+            scan.inner[place] = Inner(drive=True, online=False)
+    away |= {link for link in walk.links if not _holds(seen, link)} | scan.unreadable.keys()
+    out_of_reach = tuple(map(folder_prefix, away))
+    scan.gone = [
+        path
+        for path in known
+        if path not in present and path not in away and not path.startswith(out_of_reach)
     ]
-    scan.mounts = {mount: mount not in away for mount in mounts}
-    if scan.online:
-        spared = {*seen, *scan.unreadable, *walk.links}
-        out_of_reach = tuple(map(folder_prefix, [*scan.unreadable, *away]))
-        scan.gone = [p for p in known if p not in spared and not p.startswith(out_of_reach)]
 
 
 def _holds(paths: Sequence[bytes], folder: bytes) -> bool:

@@ -2,10 +2,13 @@
 
 import os
 
+from suchlike.library import PathLike, absolute
 
-def canonical(path: bytes) -> bytes:
-    """Links are resolved, but a linked file keeps its own name."""
-    if os.path.isdir(path):
+
+def canonical(given: PathLike) -> bytes:
+    """Links are resolved, even to a folder that is away, but a linked file keeps its own name."""
+    path = os.fsencode(absolute(given))
+    if not os.path.isfile(path):
         return os.path.realpath(path)
-    folder, name = os.path.split(os.path.abspath(path))
+    folder, name = os.path.split(path)
     return os.path.join(os.path.realpath(folder), name)

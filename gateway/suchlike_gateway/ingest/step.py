@@ -137,7 +137,7 @@ class Step:
             failure = str(error)
         if found and not is_unchanged(found[0]):
             # What was read may be another content than the one that was hashed.
-            reply, failure, postponed = None, None, "The original changed or went offline."
+            reply = failure = postponed = None
         if reply:
             return self._extracted.append((job, reply))
         await self._catalogue.write(jobs.release, job, failure, postponed)

@@ -15,7 +15,7 @@ from suchlike.errors import SuchlikeError
 from suchlike.messages import Identify, MediaRef
 from suchlike_gateway.catalogue import Catalogue, paths
 from suchlike_gateway.identify import Identifier
-from suchlike_gateway.ingest.stamps import sight, split_companions
+from suchlike_gateway.ingest.stamps import last_written, sight, split_companions
 
 FILES_PER_BATCH = 200
 SECONDS_PER_BATCH = 0.3
@@ -67,6 +67,8 @@ class Surveyor:
     async def _survey(self, file: paths.File, root: bytes) -> paths.Survey:
         watched = set(split_companions(file.companions))
         sighting = sight(file.path, watched)
+        if last_written(sighting.stamp) != last_written(file.stamp):
+            return paths.Survey(file, sighting, restless=True)
         if not self._identifier.claimants(file.name) and is_plainly_no_medium(file.path):
             return paths.Survey(file, sighting)
         request = Identify(MediaRef(file.path, root, name=file.name))

@@ -3,7 +3,7 @@
 import os
 import stat
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from suchlike_gateway.catalogue.paths import Known
@@ -11,6 +11,17 @@ from suchlike_gateway.catalogue.schema import FileState
 
 SYSTEM_NAMES = {b"@eaDir", b"#recycle", b"$RECYCLE.BIN", b"System Volume Information", b"__MACOSX"}
 PARTIAL_DOWNLOADS = (b".part", b".crdownload", b".download")
+
+
+def names_in(folder: bytes) -> list[bytes]:
+    try:
+        return sorted(os.listdir(folder))
+    except OSError:
+        return []
+
+
+def is_clutter(name: bytes) -> bool:
+    return name.startswith(b".") or name in SYSTEM_NAMES or name.endswith(PARTIAL_DOWNLOADS)
 
 
 @dataclass
@@ -28,6 +39,8 @@ class Walk:
     library: bytes
     known: Mapping[bytes, Known]
     abandoned: threading.Event
+    names_in: Callable[[bytes], list[bytes]] = names_in
+    """Walks of many single files share a cached one."""
     unreadable: dict[bytes, str] = field(default_factory=dict)
     mounts: list[bytes] = field(default_factory=list)
     links: list[bytes] = field(default_factory=list)
@@ -36,7 +49,7 @@ class Walk:
     def __iter__(self) -> Iterator[Listing]:
         if os.path.isfile(self.root):
             folder, name = os.path.split(self.root)
-            yield Listing(folder, [name], names_in(folder))
+            yield Listing(folder, [name], self.names_in(folder))
             return
         followed = {self.root}
         folders: list[tuple[bytes, int | None]] = [(self.root, None)]
@@ -73,9 +86,8 @@ class Walk:
             yield Listing(folder, names, names)
 
     def _matters(self, entry: os.DirEntry[bytes]) -> bool:
-        name, before = entry.name, self.known.get(entry.path)
-        clutter = name.startswith(b".") or name in SYSTEM_NAMES or name.endswith(PARTIAL_DOWNLOADS)
-        return not clutter and not (before and before.state == FileState.FORGOTTEN)
+        before = self.known.get(entry.path)
+        return not is_clutter(entry.name) and not (before and before.state == FileState.FORGOTTEN)
 
     def _leads_somewhere_new(self, link: bytes, followed: set[bytes]) -> bool:
         """False for a link into or above a folder that is walked anyway."""
@@ -86,13 +98,6 @@ class Walk:
             return False
         followed.add(target)
         return True
-
-
-def names_in(folder: bytes) -> list[bytes]:
-    try:
-        return sorted(os.listdir(folder))
-    except OSError:
-        return []
 
 
 def _mode(path: bytes) -> int:

@@ -13,7 +13,7 @@ from suchlike.blobs import Blobs, scratch_key
 from suchlike.errors import BadRequest, Crashed, NotFound, Unavailable, Unreadable
 from suchlike.settings import Settings
 from suchlike.transports import Transport
-from suchlike.vectors import SEGMENT_BITS, Description
+from suchlike.vectors import SEGMENT_BITS, Description, objects_of
 from suchlike_gateway.catalogue import Catalogue, filters, views
 from suchlike_gateway.identify import Identifier
 from suchlike_gateway.registry import Offer, Registry
@@ -22,8 +22,6 @@ from suchlike_gateway.search.results import hits
 
 T = TypeVar("T")
 
-SPARE_RESULTS = 32
-"""Ranked beyond the limit, in case some are stored but not yet visible."""
 SEGMENTS_PER_HIT = 20
 
 
@@ -59,7 +57,22 @@ class Execution:
         where = self._query.where
         allowed = await self._catalogue.read(filters.matching, where) if where else None
         described = await _all(_all(map(self._describe, terms)) for terms in components)
-        after_describing = time.perf_counter()
+        timings = {"describe": time.perf_counter() - started, "match": 0.0, "fuse": 0.0}
+        results, crowded = await self._rank(described, allowed, timings)
+        if crowded:
+            self._left_out |= BitMap(await self._catalogue.read(views.hidden))
+            results, _ = await self._rank(described, allowed, timings)
+        kinds = [term.kind for terms in described for term in terms]
+        return api.SearchReply(results, sorted(self._missing), timings, kinds)
+
+    async def _rank(
+        self,
+        described: list[list[DescribedTerm]],
+        allowed: BitMap | None,
+        timings: dict[str, float],
+    ) -> tuple[list[api.Hit], bool]:
+        """The hits, and whether objects that are not visible took the places of some."""
+        started = time.perf_counter()
         matched = await _all(
             self._match(terms, media_type, allowed)
             for terms in described
@@ -67,21 +80,14 @@ class Execution:
         )
         after_matching = time.perf_counter()
         fused = [fusion.fuse_component(terms) for terms in matched if terms]
-        limit = self._query.limit
-        ranked = fusion.rank(fused, limit + SPARE_RESULTS, SEGMENTS_PER_HIT, self._query.min_score)
-        results = await self._catalogue.read(hits, ranked, limit)
-        timings = {
-            "describe": after_describing - started,
-            "match": after_matching - after_describing,
-            "fuse": time.perf_counter() - after_matching,
-        }
-        kinds = [term.kind for terms in described for term in terms]
-        return api.SearchReply(results, sorted(self._missing), timings, kinds)
+        ranked = fusion.rank(fused, self._query.limit, SEGMENTS_PER_HIT, self._query.min_score)
+        results = await self._catalogue.read(hits, ranked)
+        timings["match"] += after_matching - started
+        timings["fuse"] += time.perf_counter() - after_matching
+        return results, len(results) < len(ranked)
 
     def _checked_components(self) -> list[list[api.Term]]:
-        names = self._registry.names
-        if unknown := [name for name in self._query.media_types if name not in names]:
-            raise BadRequest(f"No media type is named {unknown[0]}. There are: {', '.join(names)}.")
+        planning.check_media_types(self._query.media_types, self._registry.names)
         components = [[t for t in part.terms if t.weight] for part in self._query.components]
         components = [terms for terms in components if terms]
         if not components or not all(any(t.weight > 0 for t in terms) for terms in components):
@@ -217,8 +223,26 @@ class Execution:
         )
         if not (reply := await self._ask(media_type, request)):
             return []
-        weights = (term.weight for term in terms)
-        return list(map(fusion.ScoredTerm, weights, mixes, reply.terms))
+        lacking = await self._lacking(mixes, reply, request.versions)
+        return [
+            fusion.ScoredTerm(term.weight, mix, matches, lacking)
+            for term, mix, matches in zip(terms, mixes, reply.terms, strict=True)
+        ]
+
+    async def _lacking(
+        self, mixes: Sequence[fusion.Mix], reply: messages.Matched, versions: messages.Versions
+    ) -> dict[str, list[int]]:
+        """Candidates that a feature left unscored because ingest has not reached them."""
+        scored = [
+            (name, set(objects_of(matches.segments).tolist()), name in mix.adders)
+            for mix, term in zip(mixes, reply.terms, strict=True)
+            for name, matches in term.items()
+        ]
+        candidates = set().union(*(numbers for _, numbers, _ in scored))
+        suspects = {name: candidates - numbers for name, numbers, adds in scored if not adds}
+        if not any(suspects.values()):
+            return {}
+        return await self._catalogue.read(views.lacking, suspects, versions)
 
     async def _ask(self, service: str, request: messages.Request[messages.R]) -> messages.R | None:
         """None if the service does not answer, which makes the reply partial."""

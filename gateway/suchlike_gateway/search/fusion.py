@@ -31,6 +31,8 @@ class ScoredTerm:
     mix: Mix
     matches: Mapping[str, Matches]
     """By feature. One that is absent has stepped aside."""
+    lacking: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    """The objects for which a feature steps aside, since it is not extracted for them yet."""
 
 
 @dataclass
@@ -133,17 +135,22 @@ def _candidates(term: ScoredTerm) -> Array:
 
 
 def _fuse_term(term: ScoredTerm, keys: Array) -> Fused:
-    similarity, total = np.zeros(len(keys)), 0.0
+    similarity, total = np.zeros(len(keys)), np.zeros(len(keys))
     certainty, lift = np.full(len(keys), -1.0), np.zeros(len(keys))
     at, strongest = np.zeros(len(keys)), np.full(len(keys), -1.0)
     categories = {}
     for category, features in sorted(_in_use(term).items()):
         weight = term.mix.categories[category]
-        similar = {name: w for name, w in features.items() if name not in term.mix.adders}
+        similar = {
+            name: share * ~np.isin(objects_of(keys), term.lacking.get(name, ()))
+            for name, share in features.items()
+            if name not in term.mix.adders
+        }
+        shares = sum(similar.values(), np.zeros(len(keys)))
         mean, best = np.zeros(len(keys)), np.zeros(len(keys))
         for name in sorted(features):
             column = _aligned(term.matches[name], keys)
-            share = similar[name] / sum(similar.values()) if name in similar else 0
+            share = _divided(similar[name], shares) if name in similar else 0
             mean += share * column.scores
             best = np.maximum(best, column.scores)
             if name not in similar:
@@ -155,9 +162,8 @@ def _fuse_term(term: ScoredTerm, keys: Array) -> Fused:
             )
             at, strongest = np.where(say > strongest, column.at, at), np.maximum(say, strongest)
         categories[category] = mean if similar else best
-        if similar:
-            similarity, total = similarity + weight * mean, total + weight
-    similarity = similarity / total if total else similarity
+        similarity, total = similarity + weight * mean, total + weight * (shares > 0)
+    similarity = _divided(similarity, total)
     similarity += (1 - similarity) * lift
     within_band = (1 - SIMILARITY_IN_BAND) * certainty + SIMILARITY_IN_BAND * similarity
     verified = certainty >= 0
@@ -165,6 +171,10 @@ def _fuse_term(term: ScoredTerm, keys: Array) -> Fused:
         verified, VERIFIED_BAND + (1 - VERIFIED_BAND) * within_band, VERIFIED_BAND * similarity
     )
     return Fused(keys, scores.clip(0, 1), at, verified, categories)
+
+
+def _divided(parts: Array, wholes: Array) -> Array:
+    return parts / np.where(wholes > 0, wholes, 1)
 
 
 def _aligned(matches: Matches, keys: Array) -> Matches:

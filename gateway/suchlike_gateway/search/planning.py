@@ -53,6 +53,11 @@ def mixes_for(
     return mixes
 
 
+def check_media_types(asked: Collection[str], names: Collection[str]) -> None:
+    if unknown := [name for name in asked if name not in names]:
+        raise BadRequest(f"No media type is named {unknown[0]}. There are: {', '.join(names)}.")
+
+
 def check_categories(asked: Mapping[str, float], kind: str, offer: Offer) -> None:
     """Checks that each category that a term names exists and suits it."""
     manifests = offer.manifests.values()

@@ -10,9 +10,9 @@ from suchlike_gateway.catalogue import views
 from suchlike_gateway.search.fusion import ObjectScore
 
 
-def hits(db: sa.Connection, ranked: Sequence[ObjectScore], limit: int) -> list[api.Hit]:
+def hits(db: sa.Connection, ranked: Sequence[ObjectScore]) -> list[api.Hit]:
     entries = views.entries(db, [scored.number for scored in ranked])
-    visible = [scored for scored in ranked if scored.number in entries][:limit]
+    visible = [scored for scored in ranked if scored.number in entries]
     spans = views.spans(db, [segment.key for scored in visible for segment in scored.segments])
     found = []
     for scored in visible:

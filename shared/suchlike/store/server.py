@@ -1,4 +1,4 @@
-"""The store on a Qdrant server, where each service's collections share a prefix."""
+"""The store on a Qdrant server, where collections are prefixed by library and service."""
 
 from collections.abc import Collection
 from typing import Any, Self
@@ -6,6 +6,7 @@ from uuid import UUID
 
 from qdrant_client import QdrantClient, models
 
+from suchlike.blobs import Blobs
 from suchlike.settings import Settings
 from suchlike.store import Selection, Space, Store, payloads, point_ids, sparse_entries
 from suchlike.vectors import Array, Points
@@ -25,7 +26,7 @@ class ServerStore(Store):
         client = QdrantClient(
             settings.qdrant_url, api_key=settings.qdrant_api_key, timeout=TIMEOUT_SECONDS
         )
-        return cls(client, f"suchlike-{service}-")
+        return cls(client, f"suchlike-{Blobs(settings).library_id()}-{service}-")
 
     def collections(self) -> list[str]:
         names = (entry.name for entry in self._client.get_collections().collections)

@@ -38,8 +38,9 @@ class LocalTransport(Transport):
             self._pools[key] = _Pool(self._settings, kind.lane)
         pool = self._pools[key]
         await pool.places.acquire()
-        patience = None if kind.unhurried else self._settings.patience
-        task = asyncio.create_task(pool.run(service.encode() + b"\0" + wire, patience))
+        patience = None if kind.pace == "unhurried" else self._settings.patience
+        deadline = self._settings.deadline if kind.pace == "prompt" else None
+        task = asyncio.create_task(pool.run(service.encode() + b"\0" + wire, patience, deadline))
         self._running.add(task)
         task.add_done_callback(self._finished)
         # A caller that gives up must not leave half a reply in the pipe.
@@ -67,11 +68,11 @@ class _Pool:
         self._workers: set[_Worker] = set()
         self._idle: dict[_Worker, asyncio.TimerHandle | None] = {}
 
-    async def run(self, request: bytes, patience: float | None) -> bytes:
+    async def run(self, request: bytes, patience: float | None, deadline: float | None) -> bytes:
         """Gives back the place that the caller took."""
         try:
             worker = await self._take()
-            reply = await worker.ask(request, patience)
+            reply = await worker.ask(request, patience, deadline)
             later = asyncio.get_running_loop().call_later
             resident = self._lane == "query"
             self._idle[worker] = None if resident else later(IDLE_SECONDS, self._retire, worker)
@@ -117,16 +118,21 @@ class _Worker:
     def alive(self) -> bool:
         return self._process.returncode is None
 
-    async def ask(self, request: bytes, patience: float | None) -> bytes:
+    async def ask(self, request: bytes, patience: float | None, deadline: float | None) -> bytes:
         try:
             self._requests.write(frame(request))
-            while True:
-                async with asyncio.timeout(patience):
-                    (length,) = LENGTH.unpack(await self._replies.readexactly(LENGTH.size))
-                if length:  # An empty frame is a sign of life.
-                    return await self._replies.readexactly(length)
+            async with asyncio.timeout(deadline) as whole:
+                length = 0
+                while not length:  # An empty frame is a sign of life.
+                    header = await asyncio.wait_for(
+                        self._replies.readexactly(LENGTH.size), patience
+                    )
+                    (length,) = LENGTH.unpack(header)
+                return await self._replies.readexactly(length)
         except TimeoutError:
             await self.stop()
+            if whole.expired():
+                raise Crashed(f"It took longer than the deadline of {deadline:g} s.") from None
             raise Crashed(f"The worker hung: it made no progress in {patience:g} s.") from None
         except asyncio.IncompleteReadError:
             await self.stop()
