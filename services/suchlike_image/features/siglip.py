@@ -19,7 +19,7 @@ TEXT_TOKENS = 64
 END_OF_TEXT = 1
 
 # How many of the 196 tokens each layer merges away. A layer can merge at most half of its own.
-PHOTO_MERGES = (4, 8, 16, 32, 32, 24, 12, 8, 6, 6, 6, 6)
+PHOTO_MERGES = (4, 8, 12, 24, 28, 24, 14, 8, 6, 6, 6, 6)
 PLAIN_GROUND_MERGES = (40, 24, 16, 12, 12, 12, 8, 8, 4, 4, 4, 4)
 
 
