@@ -39,7 +39,8 @@ def test_each_kind_of_sound_finds_its_like_at_any_level(tmp_path):
     for number, kind in enumerate(KINDS):
         found = shelf.search(kind(3) / 8)
         assert sorted(ranked(found["timbre"])[:2]) == [2 * number, 2 * number + 1]
-        assert ranked(found["mfcc"])[0] // 2 == number or kind in (KINDS[0], knocks)
+        # Hiss and knocks of hiss have the same spectrum, which is all that MFCCs see.
+        assert ranked(found["mfcc"])[0] // 2 in ((0, 2) if number in (0, 2) else (number,))
 
 
 def test_rhythm_goes_by_pulse_and_not_by_colour(tmp_path):

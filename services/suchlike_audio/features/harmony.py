@@ -173,8 +173,10 @@ class Harmony(Feature[Sound]):
         origins = np.array([max(round(near) - REACH_SECONDS, 0) for _, near in sites], float)
         spans: Array = np.zeros((width, len(sites), *self.frame_shape), np.float32)
         for column, ((stored, _), origin) in enumerate(zip(sites, origins, strict=True)):
-            rows = stored.evidence(EVIDENCE, origin - 0.01, origin + width / rate).values[:width]
-            spans[: len(rows), column] = rows
+            rows = stored.evidence(EVIDENCE, origin - 0.5 / rate, origin + (width - 0.5) / rate)
+            if len(rows.times):
+                origins[column] = rows.times[0]  # A soundtrack need not start on a whole second.
+                spans[: len(rows.times), column] = rows.values[:width]
         spans = _changes(spans, rate).reshape(width, len(sites), -1).swapaxes(0, 1)
         in_keys = _changes(frames, rate)[..., _transpositions(self.frame_shape[1])]
         in_keys = in_keys.swapaxes(1, 2).reshape(len(frames), 12, -1)

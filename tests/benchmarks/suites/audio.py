@@ -167,7 +167,8 @@ def sounds(bench):
     """Similar sounds
 
     240 clips of 10 everyday sounds (ESC-10, folds 1 to 3; Piczak, 2015). Each file is a query, and
-    clips from its own source recording are left out. Fold 1 served for tuning.
+    clips from its own source recording are left out. Fold 1 served for tuning. Two of the sources
+    hold the same recording of a fire, so four of the queries that verify another source are right.
     """
     folder = bench.data / "sounds"
     truth = [row for row in read_csv(folder / "truth.csv") if row["fold"] == "1" or not bench.quick]
@@ -190,7 +191,7 @@ def sounds(bench):
             for heading, folds in [("Top-1", "123"), ("Top-1, queries of folds 2 and 3", "23")]:
                 if judged := [firsts[row["file"]] for row in truth if row["fold"] in folds]:
                     rows[-1][heading] = summarise(judged)["success_at_1"]
-            rows[-1]["Wrongly verified %"] = 100 * np.mean(false)
+            rows[-1]["Another source verified %"] = 100 * np.mean(false)
     bench.table(rows)
 
 
