@@ -1,17 +1,20 @@
 """`match`: a component's vectors to candidates that every feature has scored."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from pyroaring import BitMap
 
 from suchlike import messages
+from suchlike.feature import Feature
 from suchlike.index import Index
 from suchlike.runtime.context import Context
 from suchlike.store import Selection
 from suchlike.vectors import Array, Matches
 
 MIN_CANDIDATES = 100
+LEAST_SAY = 0.01
 
 
 def match(context: Context, request: messages.Match) -> messages.Matched:
@@ -37,7 +40,13 @@ def match(context: Context, request: messages.Match) -> messages.Matched:
         }
         for term in request.terms
     ]
-    candidates = _by_promise([matches for term in found for matches in term.values()])
+    candidates = _by_promise(
+        [
+            (matches, _say(context, features[name], term.features[name].term))
+            for term, results in zip(request.terms, found, strict=True)
+            for name, matches in results.items()
+        ]
+    )
     for term, results in zip(request.terms, found, strict=True):
         for name, query in term.features.items():
             context.alive()
@@ -47,12 +56,23 @@ def match(context: Context, request: messages.Match) -> messages.Matched:
     return messages.Matched(found)
 
 
-def _by_promise(found: Sequence[Matches]) -> Array:
-    """All segments found, by reciprocal rank fusion."""
+def _say(context: Context, feature: Feature[Any], term: str) -> float:
+    """Its weight in the default mix, so that many weak features do not outvote a strong one."""
+    weights = (
+        category.mix.get(term, 0) * weight / sum(category.features.values())
+        for category in context.service.categories
+        for member, weight in category.features.items()
+        if member.name == feature.name
+    )
+    return max(LEAST_SAY, *weights)
+
+
+def _by_promise(found: Sequence[tuple[Matches, float]]) -> Array:
+    """All segments found, by weighted reciprocal rank fusion."""
     if not found:
         return np.empty(0, np.int64)
     keys, inverse = np.unique(
-        np.concatenate([part.segments for part in found]), return_inverse=True
+        np.concatenate([part.segments for part, _ in found]), return_inverse=True
     )
-    ranks = np.concatenate([np.arange(1, len(part.segments) + 1) for part in found])
-    return keys[np.argsort(-np.bincount(inverse, 1 / ranks), kind="stable")]
+    votes = np.concatenate([say / np.arange(1, len(part.segments) + 1) for part, say in found])
+    return keys[np.argsort(-np.bincount(inverse, votes), kind="stable")]
