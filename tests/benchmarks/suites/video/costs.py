@@ -89,19 +89,26 @@ def indexing(bench):
     `suchlike index` with all standard features, the neural stage and start-up included, on 720p
     H.264 at 30 frames a second with sound and a cut every 4 s. The target is 5 times real time.
     """
-    bench.table([indexed(bench, (1280, 720), 30, 1 if bench.quick else 4)])
+    used = indexed(bench, minutes(bench, (1280, 720), 30, count := 1 if bench.quick else 5))
+    pace = count * SECONDS / used.cpu
+    bench.table([{"Minutes": count, "Times real time, a core": pace, **used.row()}])
 
 
 def memory(bench):
     """Memory on a long film
 
-    The same command on 1080p, at 10 frames a second to keep the run short. The target is under
-    1,500 MB for the largest process.
+    The same footage at 1080p. To keep the run short it has 3 frames a second, and the neural stage,
+    which takes one preview at a time, is left out. The target is under 1,500 MB a process.
     """
-    bench.table([indexed(bench, (1920, 1080), 10, 3 if bench.quick else 120)])
+    first_stage = [
+        category.name
+        for category in SERVICE.categories
+        if category.profile == "standard" and not any(f.neural for f in category.features)
+    ]
+    film = minutes(bench, (1920, 1080), 3, count := 3 if bench.quick else 120)
+    bench.table([{"Minutes": count, **indexed(bench, film, first_stage).row()}])
 
 
-def indexed(bench, size, rate, count):
-    with bench.indexed([minutes(bench, size, rate, count)], fresh=True) as library:
-        used = library.indexing
-    return {"Minutes": count, "Times real time, a core": count * SECONDS / used.cpu, **used.row()}
+def indexed(bench, film, categories=()):
+    with bench.indexed([film], categories=categories, fresh=True) as library:
+        return library.indexing

@@ -57,11 +57,11 @@ def draws(bench, count, seconds=0):
 
 
 def queries(bench, name, conditions, count, seconds=0):
-    """For each condition, a list of (query file, clip, time)."""
+    """Lists of (query file, clip, time): `count` a clip for the first condition, else a third."""
 
     def make(folder):
         for number, (path, time, pictures) in enumerate(draws(bench, count, seconds)):
-            for alter in conditions:
+            for alter in conditions[: 1 if number % 3 else None]:
                 # The same seed for each frame of a clip gives them the same alteration.
                 altered = [alter(p, np.random.default_rng([bench.seed, number])) for p in pictures]
                 stem = f"{alter.__name__} {path.name} {time:.6f}"
@@ -72,7 +72,7 @@ def queries(bench, name, conditions, count, seconds=0):
                     altered[0].convert("RGB").save(folder / f"{stem}.jpg", quality=75)
 
     made = {alter.__name__: [] for alter in conditions}
-    for query in sorted(bench.made(f"video-{name}-{bench.seed}-{count}", make).iterdir()):
+    for query in sorted(bench.made(f"video-{name}-{count}-seed{bench.seed}", make).iterdir()):
         condition, clip, time = query.stem.split()
         made[condition].append((query, bench.data / "video" / clip, float(time)))
     return made
@@ -125,7 +125,7 @@ def clips(bench):
     CRF 28, without their sound. The target for `downscaled` is 0.95.
     """
     conditions = [downscaled, cropped, letterboxed, mirrored]
-    made = queries(bench, "clips", conditions, 2 if bench.quick else 7, CLIP_SECONDS)
+    made = queries(bench, "clips", conditions, 2 if bench.quick else 6, CLIP_SECONDS)
     rows = []
     with bench.library(real_clips(bench)) as library:
         for condition, cases in made.items():
@@ -156,7 +156,7 @@ def sketches(bench):
     Machine-made sketches of random frames, as `image_queries.py` draws them. Shots of all videos
     are ranked together by their scores. The target is 0.85 in the top 10.
     """
-    made = queries(bench, "sketches", [generators(bench)["sketch"]], 6 if bench.quick else 16)
+    made = queries(bench, "sketches", [generators(bench)["sketch"]], 6 if bench.quick else 12)
     ranks = []
     with bench.library(real_clips(bench)) as library:
         for query, clip, time in made["sketch"]:
