@@ -2,6 +2,7 @@
 
 import importlib
 import inspect
+import os
 import pkgutil
 import signal
 import sys
@@ -16,6 +17,8 @@ from tests.benchmarks import page, suites
 from tests.benchmarks.bench import Bench
 
 FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
+BUSY_LOAD = 2
+"""Runnable processes a core."""
 
 
 def choose(names):
@@ -39,6 +42,13 @@ def introduce(level, documented):
     """A docstring's first line is a heading, and the rest is the method."""
     title, _, method = inspect.getdoc(documented).partition("\n")
     return f"{'#' * level} {title.rstrip('.')}\n{method}".strip()
+
+
+def caveats(quick):
+    if quick:
+        yield "Quick mode: a small sample of the tuning data."
+    if os.getloadavg()[0] > BUSY_LOAD * len(os.sched_getaffinity(0)):
+        yield "The machine was busy with other work, which lengthens any wall times and latencies."
 
 
 @click.command()
@@ -76,8 +86,7 @@ def main(data, names, quick, fresh, page_file, debs, cache):
             failed.append(key)
             continue
         if page_file:
-            caveat = ["Quick mode: a small sample of the tuning data."] if quick else []
-            section = "\n\n".join([introduce(3, part), *caveat, *bench.reported])
+            section = "\n\n".join([introduce(3, part), *bench.reported, *caveats(quick)])
             page.update(page_file, {suite_name: introduce(2, suite), key: section})
     if failed:
         sys.exit(f"Failed: {', '.join(failed)}")
