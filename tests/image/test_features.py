@@ -97,6 +97,13 @@ def test_kinds_of_drawing():
     assert [is_painting(picture) for picture in pictures] == [False, False, True, False, False]
 
 
+@pytest.mark.parametrize(("width", "is_line"), [(4, True), (22, False)])
+def test_broad_coloured_strokes_are_paint(width, is_line):
+    sketch = Image.new("RGB", (600, 400), "white")
+    ImageDraw.Draw(sketch).line((50, 100, 550, 100, 550, 300), RED, width)
+    assert is_line_drawing(Picture.from_image(sketch)) == is_line
+
+
 def test_mirroring_needs_no_second_detection():
     plain, mirrored = (
         keypoints(Picture.from_image(image)).descriptors

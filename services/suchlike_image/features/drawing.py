@@ -14,7 +14,8 @@ from suchlike_image.features.picture import (
 
 SIDE = 192
 INK_CONTRAST = 40
-THICKEST_LINE = 9
+# A coloured stroke much wider than a pen's is meant as paint.
+THICKEST_LINE, THICKEST_COLORED_LINE = 9, 5
 PAPER_WHITE = 250
 PALETTE_SIZE = 12
 FLAT = 4
@@ -32,9 +33,12 @@ def ink(picture: Picture) -> Array:
 def is_line_drawing(picture: Picture) -> bool:
     """Thin strokes on even paper, with next to nothing filled in."""
     inked = (ink(picture) > INK_CONTRAST).astype(np.uint8)
-    filled = cv2.morphologyEx(inked, cv2.MORPH_OPEN, np.ones((THICKEST_LINE,) * 2, np.uint8))
-    bare = (ink(picture) < INK_CONTRAST / 4).mean()
-    return bool(bare > 0.6 and filled.sum() < 0.4 * inked.sum())
+    if (ink(picture) < INK_CONTRAST / 4).mean() < 0.6 or not inked.any():
+        return False
+    colored = np.ptp(fitted(picture.rgb, SIDE)[inked > 0], axis=1).mean() > INK_CONTRAST
+    nib = np.ones((THICKEST_COLORED_LINE if colored else THICKEST_LINE,) * 2, np.uint8)
+    filled = cv2.morphologyEx(inked, cv2.MORPH_OPEN, nib)
+    return bool(filled.sum() < 0.4 * inked.sum())
 
 
 @once_per_picture

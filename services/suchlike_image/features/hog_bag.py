@@ -15,7 +15,7 @@ SIDE = 192
 
 class HogBag(BagOfWords):
     kind = "hog"
-    calibration = Calibration(near=0.4, far=0.7)
+    calibration = Calibration(near=0.27, far=0.61)
 
     def descriptors(self, picture: Picture) -> Array:
         return _blocks(picture)

@@ -12,7 +12,7 @@ class KeypointBag(BagOfWords):
 
     def __init__(self, words: int) -> None:
         super().__init__(words)
-        self.calibration = Calibration(0.33, 0.5) if words > 256 else Calibration(0.18, 0.32)
+        self.calibration = Calibration(0.31, 0.48) if words > 256 else Calibration(0.19, 0.33)
 
     def descriptors(self, picture: Picture) -> Array:
         return keypoints(picture).descriptors

@@ -1,5 +1,6 @@
 """Pretrained models: fetched once, converted once, and kept in the user's cache."""
 
+import logging
 import os
 import shutil
 from collections.abc import Callable, Iterator, Mapping
@@ -12,6 +13,8 @@ import platformdirs
 from suchlike.errors import Unavailable
 from suchlike.settings import Settings
 from suchlike.vectors import Array
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -58,8 +61,11 @@ class Model:
             if lacking := [name for name in self.files if not (folder / name).is_file()]:
                 raise Unavailable(f"{folder} lacks {' and '.join(lacking)} of {self.repository}.")
             return folder
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
+        if download and not all(try_to_load_from_cache(self.repository, n) for n in self.files):
+            # The client draws its progress bar only on a terminal.
+            log.warning("Downloading the model %s. This happens once.", self.repository)
         try:
             paths = [
                 hf_hub_download(self.repository, name, local_files_only=not download)
