@@ -79,4 +79,4 @@ def _term(case: Case) -> Term:
         if not os.path.isfile(case.query):
             raise BadRequest("There is no such file. To search for words, set the type to text.")
         return file_term(case.type, case.query)
-    return Term("text", text=case.query) if case.type == "text" else Term("class", name=case.query)
+    return Term("text", text=case.query)

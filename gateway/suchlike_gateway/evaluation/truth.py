@@ -16,7 +16,7 @@ from suchlike.errors import BadRequest, TooLarge
 from suchlike_gateway.evaluation.metrics import RELEVANT_GRADE, TOP_GRADE
 
 FILE_TYPES = ("file", "like", "image", "sketch", "audio", "hum", "video", "model3d")
-WORD_TYPES = ("text", "class")
+WORD_TYPES = ("text",)
 LAYOUTS = (("query", "relevant"), ("file", "label"))
 COLUMNS = ("query", "relevant", "grade", "type", "file", "label")
 ENCODINGS = ["utf-8", "cp1252"]
