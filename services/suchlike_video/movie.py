@@ -15,6 +15,11 @@ from suchlike_audio.features.containers import open_container
 from suchlike_audio.features.downmix import GAP_SECONDS
 from suchlike_video.display import HD_LINES
 
+SUFFIXES = (
+    *(".3g2", ".3gp", ".asf", ".avi", ".divx", ".dv", ".f4v", ".flv", ".h264", ".h265", ".hevc"),
+    *(".m2t", ".m2ts", ".m2v", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mxf", ".ogv"),
+    *(".qt", ".rmvb", ".vob", ".webm", ".wmv", ".wtv", ".y4m"),
+)
 MOST_PIXELS = 16384 * 8640
 MOST_HOURS = 100
 USUAL_RATE = 25

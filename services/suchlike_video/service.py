@@ -6,19 +6,15 @@ from suchlike_image.features.reading import read_term
 from suchlike_video.decoding import decode, recognises
 from suchlike_video.excerpt import excerpt
 from suchlike_video.features import CATEGORIES
+from suchlike_video.movie import SUFFIXES
 from suchlike_video.samples import write_samples
 from suchlike_video.subtitle_tracks import SIDECAR_SUFFIXES, sidecars
 from suchlike_video.terms import read_clip, read_paths
 
-SUFFIXES = (
-    "3g2 3gp asf avi divx dv f4v flv h264 h265 hevc m2t m2ts m2v m4v mkv mov mp4 mpeg mpg mxf "
-    "ogv qt rmvb vob webm wmv wtv y4m"
-)
-
 SERVICE = Service(
     name="video",
     version=1,
-    suffixes=tuple(f".{suffix}" for suffix in SUFFIXES.split()),
+    suffixes=SUFFIXES,
     categories=CATEGORIES,
     recognises=recognises,
     decode=decode,

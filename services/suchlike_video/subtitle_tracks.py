@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,11 +16,12 @@ from av.subtitles.subtitle import AssSubtitle
 
 from suchlike.service import Source
 from suchlike_video.features.subtitles import Cue, SubtitleTrack
+from suchlike_video.movie import SUFFIXES
 
 SIDECAR_SUFFIXES = (".ass", ".smi", ".srt", ".ssa", ".sub", ".vtt")
 FORMATS = "ass,microdvd,sami,srt,subviewer,webvtt"
 LARGEST_BYTES = 32 << 20
-TAGS = re.compile(r"(\.[\w()\[\] -]*[^\W\d][\w()\[\] -]*){0,3}")
+TAGS = re.compile(r"(\.(?!\d)[^.]+){0,3}")
 """What may stand between a video's stem and a subtitle file's suffix, such as `.en.forced`."""
 
 
@@ -27,11 +29,17 @@ def sidecars(source: Source) -> list[Path]:
     if not source.root:
         return []
     stem, root = source.path.stem, source.root.resolve()
+    folder = source.path.parent
+    alike = [folder / name for name in os.listdir(folder) if name.startswith(f"{stem}.")]
+    # `film.extended.srt` belongs to `film.extended.mp4`, if there is one.
+    others = tuple(
+        f"{path.stem}." for path in alike if path.suffix.lower() in SUFFIXES and path.stem != stem
+    )
     return sorted(
         path
-        for path in source.path.parent.iterdir()
-        if path.name.startswith(stem)
-        and path.suffix.lower() in SIDECAR_SUFFIXES
+        for path in alike
+        if path.suffix.lower() in SIDECAR_SUFFIXES
+        and not path.name.startswith(others)
         and TAGS.fullmatch(path.stem[len(stem) :])
         and path.is_file()
         and path.resolve().is_relative_to(root)

@@ -14,6 +14,8 @@ from suchlike_video.movie import Movie, Played, open_movie
 from suchlike_video.shots.takes import Take
 
 CLIP_FRAMES = 3600
+CLIP_PIXELS = 2e9
+"""30 s of 1080p. More would not be decoded within the time that a query has."""
 CLIP_PICTURES = 4
 
 
@@ -37,12 +39,12 @@ def read_clip(term: TermInput) -> Iterator[object]:
 
 
 def _start_of(movie: Movie) -> Iterator[Played]:
-    frames = 0
+    frames, pixels = 0, 0
     for time, item in movie.play([movie.sound] if movie.sound else []):
-        if frames and (time >= CLIP_SECONDS or frames == CLIP_FRAMES):
+        if frames and (time >= CLIP_SECONDS or frames == CLIP_FRAMES or pixels > CLIP_PIXELS):
             return
         if isinstance(item, av.VideoFrame):
-            frames += 1
+            frames, pixels = frames + 1, pixels + item.width * item.height
         elif time >= CLIP_SECONDS:
             continue
         yield time, item

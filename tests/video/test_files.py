@@ -158,7 +158,38 @@ def test_sound_that_outlasts_the_picture_is_covered(tmp_path):
     assert summary(path).segments == [(0, pytest.approx(5, abs=0.05))]
 
 
-def test_sound_alone_and_cover_art_are_not_video(tmp_path):
+def test_an_avi_whose_sound_starts_in_mid_frame(tmp_path):
+    whole = write(
+        tmp_path / "a.avi", TWO_SHOTS, codec="mpeg4", sound=tones(1, 4), sound_codec="mp3"
+    )
+    with av.open(whole) as container:
+        first = next(container.demux(audio=0))
+        content = whole.read_bytes().replace(bytes(first), bytes(first)[57:] + bytes(first)[:57], 1)
+    (path := tmp_path / "b.avi").write_bytes(content)
+    assert starts(path) == [0, pytest.approx(2, abs=0.05)]
+    assert read(path, Sound)[0].duration == pytest.approx(4, abs=0.2)
+
+
+def test_an_mp4_with_sound_alone_is_not_video(tmp_path):
+    with av.open(path := tmp_path / "a.mp4", "w") as container:
+        track = container.add_stream("aac", 48_000)
+        samples = av.AudioFrame.from_ndarray(tones(1, 1)[None], "flt", "mono")
+        samples.sample_rate = 48_000
+        container.mux([*track.encode(samples), *track.encode(None)])
+    assert not SERVICE.recognises(Source(path))
+
+
+def test_a_colour_matrix_that_ffmpeg_cannot_convert_still_gives_a_picture(tmp_path):
+    def tag(stream):
+        stream.codec_context.colorspace = 8  # YCgCo
+
+    frame = av.VideoFrame.from_ndarray(STILL).reformat(format="yuv420p")
+    assert (
+        difference(read(write(tmp_path / "a.mp4", [frame], set_up=tag), Picture)[0].rgb, STILL) < 9
+    )
+
+
+def test_cover_art_is_not_video(tmp_path):
     def as_cover(stream):
         stream.pix_fmt, stream.disposition = "rgb24", av.stream.Disposition.attached_pic
 

@@ -59,6 +59,8 @@ def test_embedded_subtitles(film, tmp_path):
 def test_only_a_films_own_subtitles_inside_its_folder_count(film, tmp_path):
     for name in ("film 2.srt", "film.2.srt", "filmography.srt", "../outside.srt"):
         (film.parent / name).write_bytes(SRT.encode())
+    film.with_name("film.extended.en.srt").write_bytes(SRT.encode())
+    film.with_name("film.extended.mkv").touch()
     film.with_name("film.srt").symlink_to(tmp_path / "outside.srt")
     assert SERVICE.companions(Source(film, film.parent)) == []
     assert SERVICE.companions(Source(film, tmp_path)) == [film.with_name("film.srt")]

@@ -44,11 +44,13 @@ NEW_ROW = 0.1
 NEW_MINIATURE = ((0.1, 1.0), (0.03, 5.0))
 """Seconds since the last miniature, and the root-mean-square grey levels of change then needed."""
 PLAIN = 2.0
+"""Grey levels of contrast below which a miniature shows nothing."""
 QUERY_FRAMES = 60
 QUERY_ANCHORS = 3
+"""How many of a clip's frames are compared, and how many of those are looked up."""
 NEIGHBOURS = 24
-TRIED = 10
-HOPELESS = 0.5
+TRIED, HOPELESS = 10, 0.5
+"""How many segments of a lookup are checked, and up to which distance."""
 FURTHER = 0.15
 """Once a lead is verified, those at this much more distance are left untried."""
 RIVAL_GAP = 4.0

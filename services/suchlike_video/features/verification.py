@@ -17,7 +17,9 @@ LONGEST_GAP = 6.0
 """Between miniatures, unless the frames themselves are further apart."""
 OFFSET_STEP = 0.04
 WORTH_A_LOOK, CERTAIN = 2.5, 5.5
+"""Of `certainty`."""
 CHANCE, SAME = 0.5, 0.72
+"""Of `agreement`."""
 ENOUGH_SHARE, ENOUGH_SECONDS = 0.5, 2.0
 
 
