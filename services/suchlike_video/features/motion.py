@@ -106,8 +106,11 @@ def histogram(steps: Steps, reach: float) -> Array:
 
 @lru_cache(maxsize=1)
 def track(footage: Footage) -> tuple[Steps, Steps]:
-    """The steps of the foreground and of the background. Each adds up to the distance covered."""
-    foreground, background = [], []
+    """The steps of the foreground and of the background. Each adds up to the distance covered.
+
+    The foreground is placed in the scene, as the camera frames it on average.
+    """
+    foreground, background, slides = [], [], [np.zeros(2)]
     for before, after in pairwise(footage.greys[spaced(footage.times, STEP_SECONDS)]):
         points, moved = _follow(before, after)
         if not len(points):
@@ -117,12 +120,15 @@ def track(footage: Footage) -> tuple[Steps, Steps]:
         moving = np.hypot(*own.T) > TRACKING_ERROR
         # A lone point is more often a tracking fault than a thing.
         if moving.sum() > 2:
-            foreground.append(Steps(points[moving] / SIZE, own[moving] / SIZE / moving.sum()))
+            places = (points[moving] + own[moving] / 2 - slides[-1]) / SIZE
+            foreground.append(Steps(places, own[moving] / SIZE / moving.sum()))
         few = GRID[::5]
         drift = cv2.transform(few[None], camera)[0] - few
         if np.hypot(*drift.T).mean() > TRACKING_ERROR / 4:
             background.append(Steps(few / SIZE, drift / SIZE / len(few)))
-    return _joined(foreground), _joined(background)
+        slides.append(slides[-1] + drift.mean(axis=0))
+    places, moves = _joined(foreground)
+    return Steps((places + np.mean(slides, axis=0) / SIZE).clip(0, 1), moves), _joined(background)
 
 
 def _follow(before: Array, after: Array) -> tuple[Array, Array]:
