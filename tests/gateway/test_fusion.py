@@ -49,6 +49,13 @@ def test_verification_beats_any_similarity_and_gives_the_moment():
     assert (fused.verified.tolist(), fused.at.tolist()) == ([True, False], [7, 3])
 
 
+def test_the_verifier_chooses_the_place_within_an_object():
+    keys = segment_keys(1, [0, 1])
+    copy, edge = Matches.of(keys, [0.73, 0.7], verified=True), Matches.of(keys, [0.1, 0.9])
+    quoted, repeat = scores(term(edge=edge, copy=copy))
+    assert quoted > repeat
+
+
 def test_a_partial_match_lifts_but_is_not_returned_alone():
     copy = found(0.5, 1, verified=[False, True])
     assert scores(term(edge=found(0.5, 0), copy=copy))[0] == pytest.approx(0.9 * 0.75)

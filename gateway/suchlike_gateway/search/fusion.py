@@ -10,6 +10,7 @@ from suchlike.vectors import Array, Matches, objects_of
 VERIFIED_BAND = 0.9
 """Similarity alone scores below this, and a verified match above."""
 SIMILARITY_IN_BAND = 0.1
+TIE_BREAK = 0.01
 
 
 @dataclass(frozen=True)
@@ -165,8 +166,14 @@ def _fuse_term(term: ScoredTerm, keys: Array) -> Fused:
         similarity, total = similarity + weight * mean, total + weight * (shares > 0)
     similarity = _divided(similarity, total)
     similarity += (1 - similarity) * lift
-    within_band = (1 - SIMILARITY_IN_BAND) * certainty + SIMILARITY_IN_BAND * similarity
     verified = certainty >= 0
+    # Similarity helps to order verified objects. Within one, it must not outvote the verifier:
+    # a tune's repeat can sound more typical than the place that was quoted.
+    objects = np.unique(objects_of(keys), return_inverse=True)[1]
+    of_object = np.zeros(len(keys))
+    np.maximum.at(of_object, objects[verified], similarity[verified])
+    likeness = (1 - TIE_BREAK) * of_object[objects] + TIE_BREAK * similarity
+    within_band = (1 - SIMILARITY_IN_BAND) * certainty + SIMILARITY_IN_BAND * likeness
     scores = np.where(
         verified, VERIFIED_BAND + (1 - VERIFIED_BAND) * within_band, VERIFIED_BAND * similarity
     )
