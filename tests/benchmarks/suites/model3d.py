@@ -16,11 +16,9 @@ from suchlike_gateway.evaluation.metrics import summarise
 from tests.benchmarks.data import read_csv
 from tests.benchmarks.usage import stopwatch
 
-HARMONICS = [f"sphericalharmonics{kind}" for kind in ("low", "default", "high")]
+THESIS = ["lightfield", *(f"sphericalharmonics{kind}" for kind in ("low", "default", "high"))]
 THESIS_TOP_5 = {
-    "sphericalharmonicslow": None,
     "sphericalharmonicsdefault": 0.302,
-    "sphericalharmonicshigh": None,
     "lightfieldzernike": 0.207,
     "lightfieldfourier": 0.158,
 }
@@ -65,6 +63,10 @@ def princeton(bench, *splits):
     return {bench.data / row["split"] / row["file"]: row for row in kept}
 
 
+def both_splits(bench):
+    return princeton(bench) if bench.quick else princeton(bench, "train", "test")
+
+
 def classes_of(models):
     return {path: row["class"] for path, row in models.items()}
 
@@ -99,9 +101,8 @@ def thesis(bench):
     On all 1,814 models, as in the thesis's section 7.5: how often a model of the query's class,
     other than the query, is in the top 5. The targets are twice the thesis's figures.
     """
-    splits = ["train"] if bench.quick else ["train", "test"]
-    labels, rows = classes_of(princeton(bench, *splits)), []
-    with bench.library(labels, categories=[*HARMONICS, "lightfield"]) as library:
+    labels, rows = classes_of(both_splits(bench)), []
+    with bench.library(labels, categories=THESIS) as library:
         for name, reference in THESIS_TOP_5.items():
             rankings = library.leave_one_out(labels, limit=5, categories={name: 1})
             latency = library.latency()["Total ms, median / p95"]
@@ -231,10 +232,13 @@ def indexing(bench):
             mesh.voxelized(mesh.extents.max() / 64)
     yardstick = used.cpu / len(meshes)
     rows = [{"Work": "trimesh's voxelising", "CPU s a mesh": yardstick}]
-    works = {"All standard features": [], "The thesis's categories": [*HARMONICS, "lightfield"]}
-    for name, categories in works.items():
-        with bench.indexed(models, categories=categories) as library:
-            each = library.indexing.cpu / len(models)
+    works = {
+        "All standard features": (models, []),
+        "The thesis's categories, on both splits": (both_splits(bench), THESIS),
+    }
+    for name, (files, categories) in works.items():
+        with bench.indexed(files, categories=categories) as library:
+            each = library.indexing.cpu / len(files)
             figures = {"CPU s a mesh": each, "Times trimesh": each / yardstick}
             rows.append({"Work": name} | figures | library.indexing.row())
     bench.table(rows)
