@@ -12,6 +12,8 @@ WORTH_A_KEYFRAME = 14.0
 """Grey levels times seconds, by which a further keyframe must bring the shot's frames nearer."""
 NEW_CONTENT = 12.0
 """Grey levels from the shot's last keyframes at which a take gets one of its own anyway."""
+MOST_A_TAKE = 2
+"""Bounds the memory for a long, restless film. The signature covers the frames between."""
 REMEMBERED = 4
 
 
@@ -41,13 +43,14 @@ class Keyframes:
         distances = distances[len(earlier) :]
         # In fine texture no frame is near another, so a pan over it would never show a gain.
         needed = 0.0 if nearest.mean() > NEW_CONTENT else WORTH_A_KEYFRAME
-        while True:
+        for _ in range(MOST_A_TAKE):
             gains = (nearest - distances).clip(0).sum(axis=1) * SAMPLE_SECONDS
             best = int(gains.argmax())
             if gains[best] < needed:
-                return self._chosen[len(earlier) :]
+                break
             self._chosen.append(candidates[best])
             nearest, needed = np.minimum(nearest, distances[best]), WORTH_A_KEYFRAME
+        return self._chosen[len(earlier) :]
 
 
 def _distances(frames: list[Frame], others: list[Frame]) -> Array:
