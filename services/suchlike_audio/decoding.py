@@ -10,9 +10,11 @@ from av.container import InputContainer
 from suchlike.errors import BadRequest, Unreadable
 from suchlike.service import Preview, Source, Summary, TermInput
 from suchlike_audio.features.containers import audio_frames, open_container
-from suchlike_audio.features.sound import SILENCE, Sound, SoundBlocks, query_sound
+from suchlike_audio.features.played import PlayedSound, played_blocks
+from suchlike_audio.features.sound import QUERY_SECONDS, SILENCE, Sound, SoundBlocks, query_sound
 from suchlike_audio.features.tags import tags_of
-from suchlike_audio.waveform import draw_waveform
+from suchlike_audio.midi import is_midi, read_midi
+from suchlike_audio.thumbnails import draw_piano_roll, draw_waveform
 
 SEGMENT_SECONDS = 10
 UNKNOWN_SIZE = 0x7FFF0000
@@ -20,6 +22,8 @@ UNKNOWN_SIZE = 0x7FFF0000
 
 
 def recognises(source: Source) -> bool:
+    if is_midi(source.path):
+        return True
     with open_container(source.path) as container:
         cover = av.stream.Disposition.attached_pic
         moving = any(cover not in stream.disposition for stream in container.streams.video)
@@ -27,6 +31,19 @@ def recognises(source: Source) -> bool:
 
 
 def decode(source: Source, wanted: frozenset[type]) -> Iterator[object]:
+    return _decode_score(source) if is_midi(source.path) else _decode_recording(source)
+
+
+def _decode_score(source: Source) -> Iterator[object]:
+    notes, tags = read_midi(source.path)
+    yield from played_blocks(notes)
+    duration = float(notes["end"].max())
+    yield Preview(0.0, draw_piano_roll(notes))
+    metadata = {**tags_of(tags), "duration": round(duration, 3), "format": "midi"}
+    yield Summary(segments_of(duration), metadata)
+
+
+def _decode_recording(source: Source) -> Iterator[object]:
     with open_container(source.path) as container:
         stream, blocks, peaks = sound_track(container), SoundBlocks(), []
         for sound in _sounds(stream, blocks):
@@ -51,8 +68,12 @@ def decode(source: Source, wanted: frozenset[type]) -> Iterator[object]:
 
 
 def read_term(term: TermInput) -> Iterator[Sound]:
-    with open_container(term.file.path) as container:
-        sound = query_sound(audio_frames(sound_track(container)))
+    if is_midi(term.file.path):
+        notes, _ = read_midi(term.file.path)
+        sound: Sound = PlayedSound(notes, 0.0, min(notes["end"].max(), QUERY_SECONDS))
+    else:
+        with open_container(term.file.path) as container:
+            sound = query_sound(audio_frames(sound_track(container)))
     if not len(sound.samples):
         raise Unreadable("The file holds no sound that can be decoded.")
     if sound.peaks.max() <= SILENCE:

@@ -10,6 +10,8 @@ from suchlike_audio.decoding import sound_track
 from suchlike_audio.encoding import encode_mp3
 from suchlike_audio.features.containers import audio_frames, open_container
 from suchlike_audio.features.downmix import Downmix
+from suchlike_audio.features.synthesis import RELEASE_SECONDS, synthesise
+from suchlike_audio.midi import is_midi, read_midi
 
 RATE = 44_100
 LONGEST_SECONDS = 600
@@ -43,6 +45,10 @@ def excerpt(source: Source, start: float, end: float) -> Excerpt:
 
 def _read(source: Source, start: float, end: float) -> tuple[Array, float]:
     """Samples that cover the span, and the time of the first."""
+    if is_midi(source.path):
+        notes, _ = read_midi(source.path)
+        seconds = max(min(end, notes["end"].max() + RELEASE_SECONDS) - start, 0)
+        return synthesise(notes, start, int(seconds * RATE), RATE), start
     with open_container(source.path) as container:
         stream = sound_track(container)
         zero = float((stream.start_time or 0) * (stream.time_base or 0))

@@ -8,6 +8,7 @@ from suchlike_audio.samples import write_samples
 
 SUFFIXES = (
     "aac ac3 aif aifc aiff amr ape au bwf caf dsf dss dts eac3 flac m4a m4b m4r mka mp2 mp3 mpc "
+    "kar mid midi rmi "
     "oga ogg oma opus ra rf64 shn snd spx sph tak tta voc w64 wav wave weba wma wv"
 )
 
@@ -18,7 +19,7 @@ SERVICE = Service(
     categories=CATEGORIES,
     recognises=recognises,
     decode=decode,
-    terms={"audio": read_term},
+    terms={"audio": read_term, "hum": read_term},
     samples=write_samples,
     excerpt=excerpt,
 )

@@ -52,12 +52,13 @@ def test_any_scrap_of_sound_gives_valid_rows_or_none(length, shape, pitch):
         if rows := feature.extract(scrap):
             assert len(feature.space.conform(rows.values)) == len(rows.times)
             assert scrap.samples.any() or not len(rows.times)
-        if described := feature.describe(scrap, "audio"):
+        if "audio" in feature.terms and (described := feature.describe(scrap, "audio")):
             assert np.isfinite(described.values).all()
 
 
 def test_every_feature_steps_aside_for_a_query_without_frames():
-    assert not any(feature.describe(query_sound([]), "video") for feature in FEATURES.values())
+    asked = [feature for feature in FEATURES.values() if "video" in feature.terms]
+    assert not any(feature.describe(query_sound([]), "video") for feature in asked)
 
 
 def test_a_change_of_rate_and_layout_keeps_the_time():

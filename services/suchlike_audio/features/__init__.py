@@ -5,6 +5,7 @@ from suchlike_audio.features.cens import Cens
 from suchlike_audio.features.fingerprint import Fingerprint
 from suchlike_audio.features.hpcp import Hpcp
 from suchlike_audio.features.hpcp_average import HpcpAverage
+from suchlike_audio.features.melody import Melody
 from suchlike_audio.features.mfcc import Mfcc
 from suchlike_audio.features.pitch_classes import BASS, MELODY
 from suchlike_audio.features.rhythm import Rhythm
@@ -33,6 +34,7 @@ CATEGORIES = (
         mix={"audio": 1.0, "video": 0.2},
     ),
     Category("rhythm", "A like pulse and tempo", {Rhythm(): 1.0}, mix={"audio": 0.2}),
+    Category("melody", "A tune that is hummed, sung or whistled", {Melody(): 1.0}, {"hum": 1.0}),
     Category(
         "audiomatching",
         "The same piece, the more so if it also sounds alike",

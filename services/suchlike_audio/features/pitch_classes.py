@@ -5,7 +5,7 @@ only as far as it stands above its surroundings, compressed and fading above the
 does not vote for subharmonics: all of which made versions on other instruments agree better.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,12 +28,14 @@ ALL, BASS, MELODY = (0, 128), (0, 59.5), (59.5, 128)
 class Peaks:
     """Each one's frame, its pitch as a fractional MIDI note, and its height above its ground."""
 
+    count: int
+    """Of the frames."""
     frames: Array
     pitches: Array
     heights: Array
 
 
-def find_peaks(spectrum: Array) -> Peaks:
+def _find_peaks(spectrum: Array) -> Peaks:
     ground = moving_mean(spectrum.T, SURROUNDINGS).T * PROMINENCE + FLOOR
     below, here, above = (spectrum[:, LOWEST_BIN + step : BINS - 1 + step] for step in (-1, 0, 1))
     frames, bins = np.nonzero((here > below) & (here >= above) & (here > ground[:, LOWEST_BIN:-1]))
@@ -41,16 +43,15 @@ def find_peaks(spectrum: Array) -> Peaks:
     left, top, right = (np.log(spectrum[frames, bins + step] + 1e-9) for step in (-1, 0, 1))
     vertex = bins + 0.5 * (left - right) / (left - 2 * top + right - 1e-9)
     pitches = 69 + 12 * np.log2(vertex * BIN_HERTZ / 440)
-    return Peaks(frames, pitches, spectrum[frames, bins] - ground[frames, bins])
+    return Peaks(len(spectrum), frames, pitches, spectrum[frames, bins] - ground[frames, bins])
 
 
 def profiles(sound: Sound, band: Band = ALL) -> Array:
     """(frames, 36), three bins to a semitone, with C in the first whatever the tuning."""
-    peaks = sound.shared(_tuned_peaks)
-    weights = peaks.heights * ((band[0] <= peaks.pitches) & (peaks.pitches < band[1]))
+    peaks = sound.shared(tuned_peaks)
+    weights = _weights(peaks) * ((band[0] <= peaks.pitches) & (peaks.pitches < band[1]))
     cells = peaks.frames * 36 + np.rint(peaks.pitches * 3).astype(np.intp) % 36
-    count = (len(sound.spectrum) + 1) // 2
-    return np.bincount(cells, weights, count * 36).reshape(count, 36).astype(np.float32)
+    return np.bincount(cells, weights, peaks.count * 36).reshape(-1, 36).astype(np.float32)
 
 
 def semitones(thirds: Array) -> Array:
@@ -71,12 +72,18 @@ def steadiness(sound: Sound) -> Array:
     return held
 
 
-def _tuned_peaks(sound: Sound) -> Peaks:
+def tuned_peaks(sound: Sound) -> Peaks:
+    """At `PROFILE_RATE`, moved so that the notes played fall on whole numbers."""
     pairs = sound.spectrum[::2].copy()
     pairs[: len(sound.spectrum) // 2] += sound.spectrum[1::2]
-    peaks = find_peaks(pairs)
-    fading = 1 + np.exp2((peaks.pitches - FADE_PITCH) / FADE_SEMITONES)
-    weights = peaks.heights**COMPRESSION / fading
+    peaks = _find_peaks(pairs)
+    weights = _weights(peaks)
     angles = (2 * np.pi * peaks.pitches).astype(np.float32)
     tuning = np.arctan2(weights @ np.sin(angles), weights @ np.cos(angles)) / (2 * np.pi)
-    return Peaks(peaks.frames, peaks.pitches - tuning, weights)
+    return replace(peaks, pitches=peaks.pitches - tuning)
+
+
+def _weights(peaks: Peaks) -> Array:
+    fading = 1 + np.exp2((peaks.pitches - FADE_PITCH) / FADE_SEMITONES)
+    weights: Array = peaks.heights**COMPRESSION / fading
+    return weights

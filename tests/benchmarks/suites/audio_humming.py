@@ -1,0 +1,137 @@
+"""Humming"""
+
+import random
+import zipfile
+
+import mido
+import numpy as np
+import soundfile
+
+from suchlike_gateway.evaluation.metrics import summarise
+from tests.benchmarks.data import read_csv
+from tests.benchmarks.suites.audio import tracks_and_clips
+from tests.benchmarks.usage import run
+
+SOUNDFONT = "/usr/share/sounds/sf2/TimGM6mb.sf2"
+LEADS, BACKINGS = (0, 11, 40, 53, 56, 65, 71, 73), (0, 4, 24, 48)
+BASS, KICK, SNARE, HIHAT = 33, 36, 38, 42
+"""General MIDI programs and drums."""
+TRIADS = [(root, root + third, root + 7) for root in range(12) for third in (4, 3)]
+
+
+def hums(bench):
+    """Every second singer served for tuning, and the others for the published figures."""
+    truth = read_csv(bench.data / "humming/truth.csv")
+    singers = sorted({row["singer"] for row in truth})[not bench.quick :: 2]
+    return bench.sample([row for row in truth if row["singer"] in singers], quick=30)
+
+
+def score(bench, library, queries, tunes, label):
+    """`queries` is a folder of recordings, and `tunes` gives each tune's file by its number."""
+    rankings = [
+        library.ranking(
+            library.search(hum=queries / row["query"].split("/")[1]),
+            [tunes[row["reference"][5:10]]],
+        )
+        for row in hums(bench)
+    ]
+    figures = summarise(rankings)
+    return {
+        "Queries": f"{len(rankings)}, {label}",
+        "MRR": figures["mrr"],
+        "Top-1": figures["success_at_1"],
+        "Top-10": figures["success_at_10"],
+    }
+
+
+def scores(bench):
+    """Among MIDI tunes
+
+    8 s of singing or humming by 9 people (MIR-QBSH; Jang and students), against its 48 tunes and
+    2,000 from the Essen folk songs. All start at their tune's beginning, which the ranking favours;
+    the second row takes that help away.
+    """
+    folder = bench.data / "humming"
+    others = bench.made("essen", zipfile.ZipFile(folder / "distractors.zip").extractall)
+    tunes = {path.stem: path for path in folder.glob("midi/*.mid")}
+
+    def shorten(out):
+        for path in folder.glob("queries/*"):
+            samples, rate = soundfile.read(path)
+            soundfile.write(out / path.name, samples[2 * rate :], rate)
+
+    kinds = {"whole": folder / "queries", "without the first 2 s": bench.made("hums-cut", shorten)}
+    with bench.library([*tunes.values(), *others.rglob("*.mid")], categories=["melody"]) as library:
+        bench.table([score(bench, library, kind, tunes, label) for label, kind in kinds.items()])
+        bench.table([library.latency()])
+
+
+def recordings(bench):
+    """Among recordings
+
+    The same queries against the 48 tunes as FluidSynth plays them with chords, bass and drums, on
+    seeded instruments and in seeded keys, among 2.4 hours of Debian's game music. The lead has
+    the highest MIDI velocity, but the strings that back a quarter of the tunes are louder than it.
+    A sung lead in a dense mix is not measured.
+    """
+    folder = bench.data / "humming"
+    rendered = render(bench)
+    tunes = {path.stem: path for path in rendered.glob("*.wav")}
+    _, tracks, _ = tracks_and_clips(bench)
+    with bench.library([*tunes.values(), *tracks], categories=["melody"]) as library:
+        bench.table([score(bench, library, folder / "queries", tunes, "whole")])
+
+
+def render(bench):
+    def play(out):
+        chance = random.Random(bench.seed)
+        for path in sorted((bench.data / "humming/midi").glob("*.mid")):
+            arrange(path, chance).save(arranged := out / path.name)
+            options = ("-ni", "-g", 0.5, "-r", 22050, "-F", arranged.with_suffix(".wav"))
+            run("fluidsynth", *options, SOUNDFONT, arranged)
+
+    return bench.made(f"tunes-rendered-{bench.seed}", play)
+
+
+def arrange(path, chance):
+    """The tune over a rock beat, with the triad that fits each second best, and its root."""
+    now, held, lead = 0.0, {}, []
+    for message in mido.MidiFile(path):
+        now += message.time
+        if message.type in ("note_on", "note_off") and message.note in held:
+            lead.append((held.pop(message.note), now, message.note))
+        if message.type == "note_on" and message.velocity:
+            held[message.note] = now
+    shift = 69 + chance.randint(-5, 5) - round(np.median([pitch for *_, pitch in lead]))
+    notes = [(start, end, 0, pitch + shift, 100) for start, end, pitch in lead]
+    for second in range(int(now)):
+        heard = np.zeros(12)
+        for start, end, pitch in lead:
+            heard[(pitch + shift) % 12] += max(min(end, second + 1) - max(start, second), 0)
+        chord = max(TRIADS, key=lambda triad: heard[np.mod(triad, 12)].sum())
+        notes += [(second, second + 0.95, 1, 53 + (pitch - 53) % 12, 70) for pitch in chord]
+        for beat, drum in [(second, KICK), (second + 0.5, SNARE)]:
+            notes += [(beat, beat + 0.45, 2, 36 + chord[0], 90), (beat, beat + 0.1, 9, drum, 90)]
+            notes += [(at, at + 0.1, 9, HIHAT, 70) for at in (beat, beat + 0.25)]
+
+    programs = (chance.choice(LEADS), chance.choice(BACKINGS), BASS)
+    track = mido.MidiTrack(
+        mido.Message("program_change", channel=channel, program=program)
+        for channel, program in enumerate(programs)
+    )
+    events = [
+        (round(1000 * at), force, channel, pitch)
+        for start, end, channel, pitch, velocity in notes
+        if end - start > 0.002
+        for at, force in [(start, velocity), (end, 0)]
+    ]
+    last = 0
+    for tick, force, channel, pitch in sorted(events):
+        track.append(
+            mido.Message("note_on", channel=channel, note=pitch, velocity=force, time=tick - last)
+        )
+        last = tick
+    return mido.MidiFile(ticks_per_beat=500, tracks=[track])
+
+
+PARTS = [scores, recordings]
