@@ -20,7 +20,9 @@ def write_arrays(
     blobs: Blobs, key: str, arrays: Mapping[str, Array], notes: Mapping[str, str] = {}
 ) -> None:
     contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    blobs.put(key, safetensors.numpy.save(contiguous, {**notes, "format": FORMAT}))
+    # By way of a file: in memory, a long film's arrays would be copied twice.
+    with blobs.writing(key) as path:
+        safetensors.numpy.save_file(contiguous, path, {**notes, "format": FORMAT})
 
 
 class ArrayFile:

@@ -10,6 +10,7 @@ from typing import IO
 
 from obstore.exceptions import BaseError
 from obstore.store import LocalStore, from_url
+from safetensors import SafetensorError
 
 from suchlike.errors import NotFound, SuchlikeError, Unavailable
 from suchlike.settings import Settings
@@ -34,7 +35,7 @@ def _translated(key: str) -> Iterator[None]:
         yield
     except FileNotFoundError:
         raise NotFound(f"The blob store has no {key}.") from None
-    except (BaseError, OSError) as error:
+    except (BaseError, OSError, SafetensorError) as error:
         raise Unavailable(f"The blob store failed: {str(error).splitlines()[0]}") from error
 
 
@@ -94,6 +95,13 @@ class Blobs:
         for entry in entries:
             if datetime.now(UTC) - entry["last_modified"] > SCRATCH_LIFE:
                 self.delete(entry["path"])
+
+    @contextmanager
+    def writing(self, key: str) -> Iterator[Path]:
+        """A path to write, which then becomes the blob."""
+        with _translated(key), tempfile.TemporaryDirectory(prefix="suchlike-") as folder:
+            yield (path := Path(folder, "blob"))
+            self._store.put(key, path)
 
     @contextmanager
     def as_file(self, key: str, suffix: str) -> Iterator[Path]:

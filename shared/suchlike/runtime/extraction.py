@@ -58,9 +58,10 @@ def extract(context: Context, request: messages.Extract) -> messages.Extracted:
             parts[name].append(vectors)
 
     segments = earlier.segments if earlier else np.array(summary.segments, np.float64)
-    joined = {name: join(parts.pop(name)) for name in list(parts)}
     if request.fresh:
         write_previews(context.blobs, request.number, previews)
+    previews.clear()
+    joined = {name: join(parts.pop(name)) for name in list(parts)}
     write_feature_file(context.blobs, request.number, segments, request.features, joined, earlier)
     return messages.Extracted(segments.tolist(), summary.metadata)
 
