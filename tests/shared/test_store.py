@@ -65,12 +65,13 @@ def test_lookup_equals_brute_force(reopen, space, metric):
     points, values = fill(store, space)
     found = store.nearest("c", space, values[[3, 22]], 5, EVERYTHING)
     distances = cdist(values[[3, 22]], values, metric)
-    expected = np.argsort(distances, axis=1)[:, :5].ravel()
+    # Equal distances may come in any order, so each point is checked by what it says it is.
+    which = (found.objects - 1) * 4 + found.rows
     assert found.query_rows.tolist() == [0] * 5 + [1] * 5
-    assert found.segments.tolist() == points.segments[expected].tolist()
-    assert found.times.tolist() == points.times[expected].tolist()
-    assert found.rows.tolist() == points.rows[expected].tolist()
-    assert found.distances == pytest.approx(distances[found.query_rows, expected], abs=1e-3)
+    assert found.segments.tolist() == points.segments[which].tolist()
+    assert found.times.tolist() == points.times[which].tolist()
+    assert found.distances == pytest.approx(distances[found.query_rows, which], abs=1e-3)
+    assert found.distances == pytest.approx(np.sort(distances)[:, :5].ravel(), abs=1e-3)
 
 
 def test_sparse_rows_add_repeated_indices_and_ignore_padding(reopen):
