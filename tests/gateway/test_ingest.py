@@ -9,7 +9,8 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from suchlike_gateway.catalogue.schema import tables
+from suchlike_gateway.catalogue import migrate
+from suchlike_gateway.catalogue.schema import REVISION, tables
 from tests import servers
 from tests.support import eventually, settled
 
@@ -282,11 +283,16 @@ def test_the_catalogue_works_on_postgresql(toys):
         assert collections(toys) == ["neural-v1", "value-v2"]
 
 
-def test_migrations_give_the_schema_and_a_newer_library_is_refused(toys):
+def test_migrations_give_the_schema():
+    with sa.create_engine("sqlite://").begin() as db:
+        migrate(db)
+        context = MigrationContext.configure(db)
+        assert (compare_metadata(context, tables), context.get_current_revision()) == ([], REVISION)
+
+
+def test_a_newer_library_is_refused(toys):
     toys.run("status")
     path = toys.library / "catalogue.sqlite"
-    with sa.create_engine(f"sqlite:///{path}", poolclass=sa.NullPool).connect() as db:
-        assert compare_metadata(MigrationContext.configure(db), tables) == []
     with sqlite3.connect(path) as db:
         db.execute("UPDATE alembic_version SET version_num = '99'")
     assert "Upgrade Suchlike" in toys.run("status", status=1).stderr

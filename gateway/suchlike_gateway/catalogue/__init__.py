@@ -14,13 +14,16 @@ import sqlalchemy as sa
 
 from suchlike.errors import SuchlikeError, Unavailable
 from suchlike.settings import Settings
-from suchlike_gateway.catalogue.schema import REVISION, notes
+from suchlike_gateway.catalogue.schema import REVISION, notes, tables
 from suchlike_gateway.catalogue.sql import fold
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 MIGRATIONS = Path(__file__).with_name("migrations")
+REVISIONS = sa.Table(
+    "alembic_version", sa.MetaData(), sa.Column("version_num", sa.String(32), primary_key=True)
+)
 
 
 class Catalogue:
@@ -35,7 +38,7 @@ class Catalogue:
             sa.event.listen(self.engine, "connect", _configure_sqlite)
         # SQLite takes one writer, and would make the others poll.
         self._writing = threading.Lock()
-        self._run(_migrate, write=True)
+        self._run(_bring_up_to_date, write=True)
         self.library_id = self._run(_library_id, write=True)
 
     async def read(
@@ -79,17 +82,22 @@ def _library_id(db: sa.Connection) -> str:
     return str(id.decode())
 
 
-def _migrate(db: sa.Connection) -> None:
-    revision = None
-    if sa.inspect(db).has_table("alembic_version"):
-        revision = db.scalar(sa.text("SELECT version_num FROM alembic_version"))
-    if revision == REVISION:
-        return
-    if revision and int(revision) > int(REVISION):
-        raise SuchlikeError(
-            f"This library has format {revision}, and this Suchlike reads up to {REVISION}. "
-            "Upgrade Suchlike to open it."
-        )
+def _bring_up_to_date(db: sa.Connection) -> None:
+    if not sa.inspect(db).has_table(REVISIONS.name):
+        # A new library needs no Alembic, which is slow to load.
+        tables.create_all(db)
+        REVISIONS.create(db)
+        db.execute(REVISIONS.insert().values(version_num=REVISION))
+    elif (revision := db.execute(sa.select(REVISIONS)).scalar_one()) != REVISION:
+        if int(revision) > int(REVISION):
+            raise SuchlikeError(
+                f"This library has format {revision}, and this Suchlike reads up to {REVISION}. "
+                "Upgrade Suchlike to open it."
+            )
+        migrate(db)
+
+
+def migrate(db: sa.Connection) -> None:
     from alembic import command, config
 
     configuration = config.Config(attributes={"connection": db})

@@ -4,6 +4,8 @@ import importlib
 
 import click
 
+from suchlike.startup import start_lean
+
 COMMANDS = {
     "demo": "demo:command",
     "serve": "serve:command",
@@ -37,3 +39,4 @@ class LazyGroup(click.Group):
 @click.option("--library", type=click.Path(file_okay=False), help="Where the index is kept.")
 def main(library: str | None) -> None:
     """Search inside images, audio, video and 3D models."""
+    start_lean()

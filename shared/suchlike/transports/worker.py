@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from suchlike.errors import SuchlikeError, Unavailable
 from suchlike.messages import decode_request, encode, encode_error
 from suchlike.settings import Settings
+from suchlike.startup import start_lean
 from suchlike.transports import ENTRY_POINTS
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ def frame(content: bytes) -> bytes:
 
 
 def main(lane: str) -> None:
+    start_lean()
     # Libraries that print must not write into the replies.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
