@@ -2,6 +2,7 @@
 
 import functools
 import re
+import weakref
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -145,9 +146,11 @@ class Client:
     """`AsyncClient` on a thread of its own, so that it also works inside a notebook."""
 
     def __init__(self, url: str | None = None, token: str | None = None) -> None:
-        self._client, self._stack = AsyncClient(url, token), ExitStack()
-        self._portal = self._stack.enter_context(start_blocking_portal())
-        self._stack.callback(self._portal.call, self._client.close)
+        self._client, stack = AsyncClient(url, token), ExitStack()
+        self._portal = stack.enter_context(start_blocking_portal())
+        stack.callback(self._portal.call, self._client.close)
+        # Left open, the thread would hang the interpreter's exit.
+        self._close = weakref.finalize(self, stack.close)
 
     def __enter__(self) -> Self:
         return self
@@ -156,7 +159,7 @@ class Client:
         self.close()
 
     def close(self) -> None:
-        self._stack.close()
+        self._close()
 
     search = _blocking(AsyncClient.search)
     object = _blocking(AsyncClient.object)

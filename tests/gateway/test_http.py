@@ -4,6 +4,8 @@ import asyncio
 import base64
 import json
 import re
+import subprocess
+import sys
 
 import httpx
 import pytest
@@ -217,6 +219,11 @@ def test_the_two_clients_have_the_same_methods(site):
             return await client.search(text="21")
 
     assert asyncio.run(search()).results == site.client.search(text="21").results
+
+
+def test_a_script_that_never_closes_its_client_still_ends(site):
+    script = f"import suchlike; c = suchlike.Client('{site.client.url}'); print(c.status().pending)"
+    assert subprocess.check_output([sys.executable, "-c", script], timeout=120).strip() == b"0"
 
 
 def test_upload_and_forgetting(toys):
