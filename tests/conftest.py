@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from tests import servers
 from tests.support import Product
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -31,12 +30,6 @@ def _away_from_the_users_own_library(tmp_path_factory):
         patch.setenv("SUCHLIKE_CONFIG", str(folder / "config.toml"))
         patch.setenv("SUCHLIKE_LIBRARY", str(folder / "library"))
         yield
-
-
-@pytest.fixture
-def nats_url():
-    with servers.nats() as url:
-        yield url
 
 
 class Toys(Product):

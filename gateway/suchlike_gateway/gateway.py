@@ -14,7 +14,6 @@ from suchlike.previews import Previews
 from suchlike.service import Excerpt
 from suchlike.settings import Settings
 from suchlike.transports import open_transport, service_names
-from suchlike.vectors import SEGMENT_BITS
 from suchlike_gateway.catalogue import Catalogue, jobs, paths, views
 from suchlike_gateway.ingest.originals import original
 from suchlike_gateway.ingest.pipeline import Pipeline
@@ -96,11 +95,7 @@ class Gateway(Library):
         number = (await self.catalogue.read(views.entry, id)).number
         start, end = -math.inf, math.inf
         if segment is not None:
-            key = (number << SEGMENT_BITS) + segment
-            spans = await self.catalogue.read(views.spans, [key])
-            if segment >> SEGMENT_BITS or not spans:
-                raise NotFound(f"The object has no segment {segment}.")
-            start, end = spans[key]
+            start, end = await self.catalogue.read(views.span, number, segment)
         return await asyncio.to_thread(lambda: Previews(self.blobs, number).best(start, end).jpeg)
 
     async def locate(self, id: str) -> tuple[views.Entry, messages.MediaRef]:

@@ -116,6 +116,13 @@ def spans(db: sa.Connection, keys: Iterable[int]) -> dict[int, tuple[float, floa
     }
 
 
+def span(db: sa.Connection, number: int, position: int) -> tuple[float, float]:
+    key = (number << SEGMENT_BITS) + position
+    if position >> SEGMENT_BITS or not (found := spans(db, [key])):
+        raise NotFound(f"The object has no segment {position}.")
+    return found[key]
+
+
 def details(db: sa.Connection, id: str) -> tuple[Entry, api.Metadata, list[api.Segment], Versions]:
     found = entry(db, id)
     row = db.execute(sa.select(objects).where(objects.c.number == found.number)).one()

@@ -10,10 +10,10 @@ from pyroaring import BitMap
 
 from suchlike import api, messages
 from suchlike.blobs import Blobs, scratch_key
-from suchlike.errors import BadRequest, Crashed, NotFound, Unavailable, Unreadable
+from suchlike.errors import BadRequest, Crashed, Unavailable, Unreadable
 from suchlike.settings import Settings
 from suchlike.transports import Transport
-from suchlike.vectors import SEGMENT_BITS, Description, objects_of
+from suchlike.vectors import Description, objects_of
 from suchlike_gateway.catalogue import Catalogue, filters, views
 from suchlike_gateway.identify import Identifier
 from suchlike_gateway.registry import Offer, Registry
@@ -187,9 +187,7 @@ class Execution:
             raise BadRequest("A like term needs the `id` of an object or a segment.")
         entry = await self._catalogue.read(views.entry, parts["object"])
         position = int(parts["segment"]) if parts["segment"] else None
-        key = (entry.number << SEGMENT_BITS) + (position or 0)
-        if not await self._catalogue.read(views.spans, [key]):
-            raise NotFound(f"The object has no segment {position}.")
+        await self._catalogue.read(views.span, entry.number, position or 0)  # It must exist.
         self._left_out.add(entry.number)
         if not (manifest := self._offer.manifests.get(entry.media_type)):
             return DescribedTerm(term.weight)
