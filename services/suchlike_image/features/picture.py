@@ -45,8 +45,8 @@ class Picture:
     shared: dict[object, Any] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def from_image(cls, image: Image.Image, time: float = 0.0) -> Self:
-        small = small_srgb(image, SIDE)
+    def from_image(cls, image: Image.Image, time: float = 0.0, side: int = SIDE) -> Self:
+        small = small_srgb(image, side)
         if small.mode == "RGB":
             return cls(np.asarray(small), time)
         pixels = np.asarray(small)

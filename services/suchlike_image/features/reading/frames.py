@@ -12,7 +12,7 @@ from PIL.ExifTags import Base
 
 from suchlike.errors import TooLarge, Unreadable
 from suchlike.vectors import Array
-from suchlike_image.features.picture import PREVIEW_SIDE, Picture, squeezed
+from suchlike_image.features.picture import PREVIEW_SIDE, SIDE, Picture, squeezed
 from suchlike_image.features.reading.opening import read_orientation
 
 MAX_DECODED_PIXELS = 300_000_000
@@ -35,16 +35,21 @@ class Frame(NamedTuple):
 
 def read_frames(image: Image.Image) -> Iterator[Frame]:
     paged, scenes, time = image.format in PAGED, _Scenes(), 0.0
-    several = paged or image.format in ANIMATED
-    for number, frame in enumerate(ImageSequence.Iterator(image) if several else [image]):
-        if number >= MAX_FRAMES:
-            raise TooLarge(f"The file has over {MAX_FRAMES} frames or pages.")
-        if number and image.format == "TIFF" and _is_thumbnail_or_mask(frame):
-            continue
-        picture = _upright(frame, time)
+    for frame in frames_of(image):
+        picture = upright(frame, time)
         delay = frame.info.get("duration", 0) / 1000
         time = round(time + (1 if paged else delay if delay > 0.01 else DEFAULT_DELAY), 3)
         yield Frame(picture, time, paged or scenes.begins(picture))
+
+
+def frames_of(image: Image.Image) -> Iterator[Image.Image]:
+    """The image, turned to each page or frame in turn."""
+    several = image.format in (*PAGED, *ANIMATED)
+    for number, frame in enumerate(ImageSequence.Iterator(image) if several else [image]):
+        if number >= MAX_FRAMES:
+            raise TooLarge(f"The file has over {MAX_FRAMES} frames or pages.")
+        if not (number and image.format == "TIFF" and _is_thumbnail_or_mask(frame)):
+            yield frame
 
 
 class _Scenes:
@@ -67,9 +72,9 @@ def _is_thumbnail_or_mask(page: Image.Image) -> bool:
     return bool(page.getexif().get(Base.NewSubfileType, 0) & 0b101)
 
 
-def _upright(frame: Image.Image, time: float) -> Picture:
+def upright(frame: Image.Image, time: float, side: int = SIDE) -> Picture:
     # JPEG decodes at a half, a quarter or an eighth of its size, and HEIF may have a thumbnail.
-    scale = PREVIEW_SIDE / max(frame.size)
+    scale = PREVIEW_SIDE * side / SIDE / max(frame.size)
     frame.draft(None, (math.ceil(frame.width * scale), math.ceil(frame.height * scale)))
     if frame.width * frame.height > MAX_DECODED_PIXELS:
         raise TooLarge(f"The picture has over {MAX_DECODED_PIXELS // 10**6} megapixels.")
@@ -77,7 +82,7 @@ def _upright(frame: Image.Image, time: float) -> Picture:
         frame.load()
     except OSError as error:
         raise Unreadable(f"The picture is damaged or cut short: {error}.") from error
-    picture = Picture.from_image(frame, time)
+    picture = Picture.from_image(frame, time, side)
     # Asked after loading, because the TIFF reader turns the picture itself and drops the tag.
     orientation = read_orientation(frame)
     opacity = None if picture.opacity is None else _turned(picture.opacity, orientation)
