@@ -7,19 +7,24 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from suchlike import api, messages
+from suchlike.api.classes import ClassInfo, NewClass
+from suchlike.api.duplicates import Duplicates
+from suchlike.api.maintenance import Findings
 from suchlike.blobs import Blobs
-from suchlike.errors import BadRequest, NotFound, Outdated, Unavailable
+from suchlike.errors import BadRequest, NotFound, Unavailable
 from suchlike.library import Library, PathLike
 from suchlike.previews import Previews
 from suchlike.service import Excerpt
 from suchlike.settings import Settings
 from suchlike.transports import open_transport, service_names
-from suchlike_gateway.catalogue import Catalogue, jobs, paths, views
+from suchlike_gateway import classes, duplicates, maintenance
+from suchlike_gateway.catalogue import Catalogue, jobs, paths, tags, views
 from suchlike_gateway.ingest.originals import original
 from suchlike_gateway.ingest.pipeline import Pipeline
 from suchlike_gateway.ingest.spelling import canonical
+from suchlike_gateway.parts import Parts
 from suchlike_gateway.registry import Registry
-from suchlike_gateway.search import planning
+from suchlike_gateway.search import names, planning
 from suchlike_gateway.search.execution import Execution
 
 TRAINING_OBJECTS = 1000
@@ -33,8 +38,8 @@ class Gateway(Library):
         self.blobs.claim(self.catalogue.library_id)
         self.transport = open_transport(settings)
         self.registry = Registry(self.catalogue, self.transport, service_names(settings))
-        self._parts = settings, self.catalogue, self.blobs, self.transport, self.registry
-        self.pipeline = Pipeline(*self._parts)
+        self.parts = Parts(settings, self.catalogue, self.blobs, self.transport, self.registry)
+        self.pipeline = Pipeline(self.parts)
 
     async def resume(self) -> None:
         """Takes up the work that an earlier run left, and backfills what has changed since."""
@@ -56,20 +61,24 @@ class Gateway(Library):
         self.catalogue.close()
 
     async def run(self, query: api.Query) -> api.SearchReply:
-        try:
-            return await Execution(*self._parts, await self.registry.offer(), query).run()
-        except Outdated:
-            await self.registry.refresh()
-            return await Execution(*self._parts, await self.registry.offer(), query).run()
+        return await Execution(self.parts, query).run()
 
     async def object_by_id(self, id: str) -> api.ObjectDetails:
-        entry, metadata, segments, extracted = await self.catalogue.read(
+        entry, segments, extracted, memberships = await self.catalogue.read(
             views.details, id.partition("-")[0] if api.ID.fullmatch(id) else id
         )
         manifest = (await self.registry.offer()).manifests.get(entry.media_type)
         categories = manifest.categories if manifest else {}
         has = [name for name, one in categories.items() if one.features.keys() <= extracted.keys()]
-        return api.ObjectDetails(*entry.fields, metadata, segments, has)
+        return api.ObjectDetails(*entry.fields, segments, has, memberships)
+
+    async def annotate(self, id: str, change: api.Annotation) -> api.ObjectDetails:
+        await self.catalogue.read(views.entry, id)
+        await self.catalogue.write(tags.annotate, {id: change})
+        return await self.object_by_id(id)
+
+    async def tags(self) -> list[api.TagCount]:
+        return await self.catalogue.read(tags.counts)
 
     async def id_at(self, path: Path) -> str:
         spellings = [os.fsencode(path), canonical(path), os.path.realpath(os.fsencode(path))]
@@ -82,13 +91,14 @@ class Gateway(Library):
         after: str | None = None,
         media_types: Sequence[str] = (),
         where: Sequence[str] = (),
+        order: api.Order = "oldest",
     ) -> api.ObjectPage:
         if after and not (after.isascii() and after.isdigit() and len(after) < 18):
             raise BadRequest("`after` takes the `next` of an earlier page.")
         planning.check_media_types(media_types, self.registry.names)
         conditions = [api.Condition.parse(text) for text in where]
         return await self.catalogue.read(
-            views.page, int(after or 0), limit, media_types, conditions
+            views.page, int(after or 0), limit, media_types, conditions, order
         )
 
     async def thumbnail(self, id: str, segment: int | None = None) -> bytes:
@@ -105,7 +115,8 @@ class Gateway(Library):
             return entry, found[1]
         raise NotFound("The original is offline, or has changed since it was indexed.")
 
-    async def excerpt(self, id: str, start: float, end: float) -> Excerpt:
+    async def excerpt(self, id: str, start: float, end: float | None) -> Excerpt:
+        end = start + MAX_EXCERPT_SECONDS if end is None else end
         if not 0 <= start < end <= start + MAX_EXCERPT_SECONDS:
             raise BadRequest(f"An excerpt ends after its start, within {MAX_EXCERPT_SECONDS} s.")
         entry, media = await self.locate(id)
@@ -125,8 +136,8 @@ class Gateway(Library):
             for name, one in manifest.categories.items()
             if (features := [f for f in one.features if manifest.features[f].trainable])
         }
-        if category not in (names := sorted({name for _, name in trainable})):
-            raise BadRequest(f"Only these categories can be trained: {', '.join(names)}.")
+        if category not in (choice := sorted({name for _, name in trainable})):
+            raise BadRequest(f"Only these categories can be trained: {', '.join(choice)}.")
         for (service, name), features in trainable.items():
             if name == category and (examples := await self._examples(service)):
                 reply = await self.transport.call(service, messages.Train(features, examples))
@@ -145,17 +156,37 @@ class Gateway(Library):
     async def forget(self, *paths: PathLike) -> None:
         await self.pipeline.forget_paths(list(map(canonical, paths)))
 
+    async def classes(self) -> list[ClassInfo]:
+        return await classes.listed(self.parts)
+
+    async def add_class(self, name: str, new: NewClass) -> ClassInfo:
+        return await classes.add(self.parts, name, new)
+
+    async def remove_class(self, name: str) -> None:
+        await classes.remove(self.parts, name)
+
+    async def duplicates(
+        self, media_types: Sequence[str] = (), wait: float | None = None
+    ) -> Duplicates:
+        planning.check_media_types(media_types, self.registry.names)
+        return await duplicates.find(self.parts, media_types, wait)
+
+    async def check(self, repair: bool = False) -> Findings:
+        return await maintenance.check(self.parts, self.pipeline, repair)
+
+    async def rebuild(self) -> None:
+        await maintenance.rebuild(self.parts, self.pipeline)
+
     async def status(self) -> api.Status:
-        names = self.registry.names
         # Counted first: by the time a scan ends, the catalogue shows what it found.
         scans = self.pipeline.scans
-        status = await self.catalogue.read(views.status, names)
+        status = await self.catalogue.read(views.status, self.registry.names)
         status.progress.scans = scans
         status.pending += scans
         # Local services start when they are needed.
         remote = self.settings.nats_url or self.settings.service_urls
         down = await self.registry.refresh() if remote else {}
-        status.services = {name: "down" if name in down else "up" for name in names}
+        status.services = {name: "down" if name in down else "up" for name in self.registry.names}
         status.stalled = self.pipeline.stalled if status.pending and not scans else None
         return status
 
@@ -163,4 +194,4 @@ class Gateway(Library):
         offer = await self.registry.offer()
         if not offer.manifests:
             raise Unavailable("No service has answered yet.")
-        return planning.catalogue_of_categories(offer, self.settings.weights)
+        return planning.catalogue_of_categories(names.offered(offer), self.settings.weights)

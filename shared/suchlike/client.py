@@ -14,6 +14,9 @@ import msgspec
 from anyio.from_thread import start_blocking_portal
 
 from suchlike import api
+from suchlike.api.classes import ClassInfo, NewClass
+from suchlike.api.duplicates import Duplicates
+from suchlike.api.maintenance import Findings
 from suchlike.errors import BadRequest, Disconnected, error_for
 from suchlike.library import Library, PathLike, absolute, self_contained, shown
 from suchlike.settings import Settings
@@ -53,7 +56,7 @@ class AsyncClient(Library):
         await self._http.aclose()
 
     async def run(self, query: api.Query) -> api.SearchReply:
-        return _parsed(await self._post("/v1/search", query), api.SearchReply)
+        return _parsed(await self._send("POST", "/v1/search", query), api.SearchReply)
 
     async def object_by_id(self, id: str) -> api.ObjectDetails:
         return _parsed(await self.request("GET", _object_route(id)), api.ObjectDetails)
@@ -69,8 +72,15 @@ class AsyncClient(Library):
         after: str | None = None,
         media_types: Sequence[str] = (),
         where: Sequence[str] = (),
+        order: api.Order = "oldest",
     ) -> api.ObjectPage:
-        params = {"limit": limit, "after": after or [], "media_type": media_types, "where": where}
+        params = {
+            "limit": limit,
+            "after": after or [],
+            "media_type": media_types,
+            "where": where,
+            "order": order,
+        }
         return _parsed(await self.request("GET", "/v1/objects", params=params), api.ObjectPage)
 
     async def thumbnail(self, id: str, segment: int | None = None) -> bytes:
@@ -87,16 +97,45 @@ class AsyncClient(Library):
     async def index(
         self, *paths: PathLike, profile: api.Profile = "standard", categories: Sequence[str] = ()
     ) -> None:
-        await self._post("/v1/sources", api.IndexRequest(_uris(paths), profile, list(categories)))
+        await self._send(
+            "POST", "/v1/sources", api.IndexRequest(_uris(paths), profile, list(categories))
+        )
 
     async def forget(self, *paths: PathLike) -> None:
-        await self._post("/v1/paths/forget", api.Paths(_uris(paths)))
+        await self._send("POST", "/v1/paths/forget", api.Paths(_uris(paths)))
 
     async def train(self, category: str) -> None:
         await self.request("POST", f"/v1/categories/{quote(category, safe='')}/train")
 
     async def delete(self, id: str) -> None:
         await self.request("DELETE", _object_route(id))
+
+    async def annotate(self, id: str, change: api.Annotation) -> api.ObjectDetails:
+        return _parsed(await self._send("PATCH", _object_route(id), change), api.ObjectDetails)
+
+    async def tags(self) -> list[api.TagCount]:
+        return _parsed(await self.request("GET", "/v1/tags"), list[api.TagCount])
+
+    async def classes(self) -> list[ClassInfo]:
+        return _parsed(await self.request("GET", "/v1/classes"), list[ClassInfo])
+
+    async def add_class(self, name: str, new: NewClass) -> ClassInfo:
+        return _parsed(await self._send("PUT", _class_route(name), new), ClassInfo)
+
+    async def remove_class(self, name: str) -> None:
+        await self.request("DELETE", _class_route(name))
+
+    async def duplicates(
+        self, media_types: Sequence[str] = (), wait: float | None = None
+    ) -> Duplicates:
+        params = {"media_type": media_types, "wait": [] if wait is None else wait}
+        return _parsed(await self.request("GET", "/v1/duplicates", params=params), Duplicates)
+
+    async def check(self, repair: bool = False) -> Findings:
+        return _parsed(await self.request("POST", "/v1/check", params={"repair": repair}), Findings)
+
+    async def rebuild(self) -> None:
+        await self.request("POST", "/v1/rebuild")
 
     async def status(self) -> api.Status:
         return _parsed(await self.request("GET", "/v1/status"), api.Status)
@@ -116,9 +155,9 @@ class AsyncClient(Library):
         detail = response.json().get("detail") if is_problem else None
         raise error_for(response.status_code, detail or f"{self.url}: {response.reason_phrase}")
 
-    async def _post(self, route: str, body: msgspec.Struct) -> bytes:
+    async def _send(self, method: str, route: str, body: msgspec.Struct) -> bytes:
         content, headers = msgspec.json.encode(body), {"content-type": "application/json"}
-        return await self.request("POST", route, content=content, headers=headers)
+        return await self.request(method, route, content=content, headers=headers)
 
 
 def _parsed(body: bytes, kind: type[T]) -> T:
@@ -131,6 +170,10 @@ def _uris(paths: Sequence[PathLike]) -> list[str]:
 
 def _object_route(id: str) -> str:
     return f"/v1/objects/{quote(id, safe='')}"
+
+
+def _class_route(name: str) -> str:
+    return f"/v1/classes/{quote(name, safe='')}"
 
 
 def _blocking(
@@ -170,6 +213,14 @@ class Client:
     train = _blocking(AsyncClient.train)
     delete = _blocking(AsyncClient.delete)
     forget = _blocking(AsyncClient.forget)
+    tag = _blocking(AsyncClient.tag)
+    tags = _blocking(AsyncClient.tags)
+    classes = _blocking(AsyncClient.classes)
+    add_class = _blocking(AsyncClient.add_class)
+    remove_class = _blocking(AsyncClient.remove_class)
+    duplicates = _blocking(AsyncClient.duplicates)
+    check = _blocking(AsyncClient.check)
+    rebuild = _blocking(AsyncClient.rebuild)
     status = _blocking(AsyncClient.status)
     categories = _blocking(AsyncClient.categories)
     request = _blocking(AsyncClient.request)

@@ -12,6 +12,9 @@ from urllib.parse import unquote
 import msgspec
 
 from suchlike import api
+from suchlike.api.classes import ClassInfo, NewClass
+from suchlike.api.duplicates import Duplicates
+from suchlike.api.maintenance import Findings
 from suchlike.errors import BadRequest, TooLarge
 
 PathLike = str | os.PathLike[str]
@@ -25,6 +28,7 @@ class Library(ABC):
         text: str | None = None,
         sketch: PathLike | None = None,
         hum: PathLike | None = None,
+        class_name: str | None = None,
         like: PathLike | Sequence[PathLike] = (),
         unlike: PathLike | Sequence[PathLike] = (),
         categories: Mapping[str, float] | Sequence[str] = (),
@@ -43,6 +47,8 @@ class Library(ABC):
         terms = [file_term(kind, path) for kind, path in files.items() if path is not None]
         if text is not None:
             terms.append(api.Term("text", text=shown(text)))
+        if class_name is not None:
+            terms.append(api.Term("class", name=shown(class_name)))
         for weight, examples in ((1, like), (-1, unlike)):
             for example in [examples] if isinstance(examples, str | os.PathLike) else examples:
                 terms.append(api.Term("like", id=await self.id_of(example), weight=weight))
@@ -53,9 +59,14 @@ class Library(ABC):
         def weighted(term: api.Term) -> api.Term:
             return msgspec.structs.replace(term, categories=term.categories or dict(weights))
 
-        groups = [[*component.terms, *terms] for component in base.components] or [terms]
         whole = api.Query(
-            [api.Component(list(map(weighted, group))) for group in groups],
+            [
+                api.Component(
+                    list(map(weighted, [*part.terms, *terms])),
+                    [api.Step(list(map(weighted, step.terms)), step.within) for step in part.then],
+                )
+                for part in base.components or [api.Component([])]
+            ],
             list(media_types) or base.media_types,
             base.where + [api.Condition.parse(c) if isinstance(c, str) else c for c in where],
             base.limit if limit is None else limit,
@@ -65,6 +76,18 @@ class Library(ABC):
 
     async def object(self, id_or_path: PathLike) -> api.ObjectDetails:
         return await self.object_by_id(await self.id_of(id_or_path))
+
+    async def tag(
+        self,
+        id_or_path: PathLike,
+        *add: str,
+        remove: Sequence[str] = (),
+        metadata: Mapping[str, str | int | float | bool | None] = {},
+    ) -> api.ObjectDetails:
+        """Adds and removes tags, and sets metadata of your own. None takes a value back."""
+        unwanted = [remove] if isinstance(remove, str) else list(remove)
+        change = api.Annotation(list(add), unwanted, dict(metadata))
+        return await self.annotate(await self.id_of(id_or_path), change)
 
     async def id_of(self, id_or_path: PathLike) -> str:
         if isinstance(id_or_path, str) and api.ID.fullmatch(id_or_path):
@@ -88,6 +111,7 @@ class Library(ABC):
         after: str | None = None,
         media_types: Sequence[str] = (),
         where: Sequence[str] = (),
+        order: api.Order = "oldest",
     ) -> api.ObjectPage:
         """One page. Pass its `next` as `after` for the following one."""
 
@@ -112,6 +136,34 @@ class Library(ABC):
     @abstractmethod
     async def forget(self, *paths: PathLike) -> None:
         """Drops files and folders from the library and from later scans, never from the disk."""
+
+    @abstractmethod
+    async def annotate(self, id: str, change: api.Annotation) -> api.ObjectDetails: ...
+
+    @abstractmethod
+    async def tags(self) -> list[api.TagCount]: ...
+
+    @abstractmethod
+    async def classes(self) -> list[ClassInfo]: ...
+
+    @abstractmethod
+    async def add_class(self, name: str, new: NewClass) -> ClassInfo:
+        """Trains a class on meshes, in place of any of that name, and tags its members."""
+
+    @abstractmethod
+    async def remove_class(self, name: str) -> None: ...
+
+    @abstractmethod
+    async def duplicates(
+        self, media_types: Sequence[str] = (), wait: float | None = None
+    ) -> Duplicates: ...
+
+    @abstractmethod
+    async def check(self, repair: bool = False) -> Findings: ...
+
+    @abstractmethod
+    async def rebuild(self) -> None:
+        """Refills the collections from the feature files."""
 
     @abstractmethod
     async def status(self) -> api.Status: ...

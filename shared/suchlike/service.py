@@ -58,6 +58,13 @@ class Excerpt:
     content_type: str
 
 
+@dataclass(frozen=True)
+class Checkpoint:
+    """A place from which decoding can go on in another process."""
+
+    state: bytes
+
+
 @dataclass(frozen=True, kw_only=True)
 class Service:
     name: str
@@ -84,4 +91,6 @@ class Service:
     """The other files that are part of this one, such as a glTF's buffers."""
     sidecar_suffixes: tuple[str, ...] = ()
     """Files that may be companions of the file whose stem their name starts with."""
+    resume: Callable[[Source, frozenset[type], bytes], Iterable[object]] | None = None
+    """Like `decode`, from a `Checkpoint` that it streamed."""
     excerpt: Callable[[Source, float, float], Excerpt] | None = None

@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 import msgspec
 import uvicorn
 
+from suchlike.api.stream import MAX_MESSAGE_BYTES
 from suchlike.errors import BadRequest, Forbidden, SuchlikeError, Unauthorized
 
 App = Callable[[Any, Any, Any], Awaitable[None]]
@@ -119,6 +120,9 @@ async def serving(app: App, host: str, port: int, tokens: Sequence[str]) -> Asyn
         interface="asgi3",
         lifespan="off",
         log_config=None,
+        ws="websockets-sansio",
+        ws_max_size=MAX_MESSAGE_BYTES,
+        ws_per_message_deflate=False,
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
     )
     server = _Server(config)

@@ -21,6 +21,8 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A folder with one subfolder per model, used in place of downloading."""
     url: str | None = None
     token: str | None = None
+    service_token: str | None = None
+    """For calls from the gateway to services over HTTP, in place of `token`."""
     nats_url: str | None = None
     service_urls: dict[str, str] = {}
     qdrant_url: str | None = None
@@ -37,6 +39,11 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     weights: dict[str, Annotated[float, msgspec.Meta(ge=0, le=1e6)]] = {}
     """Changes to the default mixes, keyed `TERM.CATEGORY`."""
     log_level: Literal["debug", "info", "warning", "error"] = "warning"
+    log_format: Literal["text", "json"] = "text"
+    serverless: bool = False
+    """Nothing runs after a reply, and large bodies go through the blob store."""
+    part_seconds: Annotated[float, msgspec.Meta(gt=0)] | None = None
+    """A service hands a long file back after working on it this long."""
 
     @classmethod
     def load(cls, **overrides: object) -> Self:

@@ -14,7 +14,8 @@ import sqlalchemy as sa
 
 from suchlike.errors import SuchlikeError, Unavailable
 from suchlike.settings import Settings
-from suchlike_gateway.catalogue.schema import REVISION, notes, tables
+from suchlike_gateway.catalogue import searchable
+from suchlike_gateway.catalogue.schema import REVISION, notes, objects, tables
 from suchlike_gateway.catalogue.sql import fold
 
 P = ParamSpec("P")
@@ -95,6 +96,7 @@ def _bring_up_to_date(db: sa.Connection) -> None:
                 "Upgrade Suchlike to open it."
             )
         migrate(db)
+        searchable.refresh(db, db.scalars(sa.select(objects.c.number)).all())
 
 
 def migrate(db: sa.Connection) -> None:

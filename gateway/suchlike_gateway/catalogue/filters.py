@@ -3,18 +3,34 @@
 import math
 import operator
 import os
+import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
 from pyroaring import BitMap
 
-from suchlike.api import Condition, Metadata
+from suchlike.api import Condition
 from suchlike.errors import BadRequest
-from suchlike_gateway.catalogue.schema import facts, files, objects
-from suchlike_gateway.catalogue.sql import fold, under
+from suchlike_gateway.catalogue.schema import facts, files, objects, tags
+from suchlike_gateway.catalogue.sql import fact_text, fold, under
+from suchlike_gateway.catalogue.tags import tidy
 
 NUMERIC = ("duration", "width", "height", "size")
+PERIOD = re.compile(
+    r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?)(?:[t ](\d\d?)(?::(\d\d)(?::(\d\d))?)?)?)?)?"
+)
+PERIODS = (
+    (timedelta(days=366), 4),
+    (timedelta(days=31), 7),
+    (timedelta(days=1), 10),
+    (timedelta(hours=1), 13),
+    (timedelta(minutes=1), 16),
+    (timedelta(seconds=1), 19),
+)
+"""For each number of parts, the longest that such a period lasts, and its length as text."""
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "=": operator.eq,
     "==": operator.eq,
@@ -27,24 +43,17 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 }
 
 
-def facts_of(number: int, metadata: Metadata) -> list[dict[str, object]]:
-    return [
-        {
-            "object": number,
-            "field": field,
-            "text": _text(value),
-            "number": None if isinstance(value, str | bool) else value,
-        }
-        for field, value in metadata.items()
-    ]
-
-
 def matching(db: sa.Connection, conditions: Sequence[Condition]) -> BitMap:
     return BitMap(db.scalars(sa.select(objects.c.number).where(*map(clause, conditions))))
 
 
 def clause(condition: Condition) -> sa.ColumnElement[bool]:
-    field, compare, text = condition.field, COMPARISONS[condition.op], _text(condition.value)
+    field, compare = fold(condition.field), COMPARISONS[condition.op]
+    text, condition = fact_text(condition.value), Condition(field, condition.op, condition.value)
+    if field in ("tag", "class"):
+        return _tagged(condition)
+    if field == "modified":
+        return _modified(condition)
     if field == "media_type":
         return sa.and_(compare(objects.c.media_type, text))
     if field == "name":
@@ -55,7 +64,11 @@ def clause(condition: Condition) -> sa.ColumnElement[bool]:
     if field in NUMERIC and _number(condition.value) is None:
         raise BadRequest(f"Compare {field} with a plain number, not {text!r}.")
     test = compare(facts.c.text, text)
-    if condition.op != "contains":
+    if field == "date" and condition.op != "contains":
+        # All of June is equal to 2020-06.
+        period, _, _ = _period(condition)
+        test = compare(sa.func.substr(facts.c.text, 1, len(period), type_=sa.Text), period)
+    elif condition.op != "contains":
         # The fact decides: a year tag that was stored as text still compares with 1999.
         number = _number(condition.value)
         numeric = sa.false() if number is None else compare(facts.c.number, number)
@@ -72,9 +85,44 @@ def _in_folder(condition: Condition) -> sa.ColumnElement[bool]:
     return objects.c.number.in_(held)
 
 
-def _text(value: str | float | bool) -> str:
-    whole = isinstance(value, float) and value.is_integer()
-    return fold(str(int(value) if whole else value))
+def _tagged(condition: Condition) -> sa.ColumnElement[bool]:
+    if condition.op not in ("=", "==", "!=", "contains"):
+        raise BadRequest(f"Filter by {condition.field} with =, != or contains.")
+    compare = COMPARISONS["=" if condition.op == "!=" else condition.op]
+    holders = sa.select(tags.c.id).where(compare(tags.c.folded, tidy(fact_text(condition.value))))
+    has = objects.c.id.in_(
+        holders.where(tags.c.by_class) if condition.field == "class" else holders
+    )
+    return ~has if condition.op == "!=" else has
+
+
+def _period(condition: Condition) -> tuple[str, datetime, datetime]:
+    """A year, month, day, hour, minute or second: in ISO 8601, its first moment, and the next."""
+    text = fact_text(condition.value)
+    with suppress(ValueError, OverflowError):
+        if written := PERIOD.fullmatch(text):
+            parts = [int(part) for part in written.groups() if part]
+            year, month, day, hour, minute, second = [*parts, *(1, 1, 1, 0, 0, 0)[len(parts) :]]
+            first = datetime(year, month, day, hour, minute, second)
+            longest, length = PERIODS[len(parts) - 1]
+            following = first + longest
+            following = following.replace(day=1) if len(parts) < 3 else following
+            return first.isoformat("t")[:length], first, following
+    raise BadRequest(f"Write {condition.field} like 2020, 2020-06 or 2020-06-30, not {text!r}.")
+
+
+def _modified(condition: Condition) -> sa.ColumnElement[bool]:
+    _, first, following = _period(condition)
+    try:
+        start, end = first.timestamp(), following.timestamp()
+    except (ValueError, OverflowError, OSError):
+        raise BadRequest(f"No file was modified in the year {first.year}.") from None
+    # -1 before the period, 0 in it and 1 after it.
+    place = sa.case((files.c.modified < start, -1), (files.c.modified >= end, 1), else_=0)
+    test = COMPARISONS["=" if condition.op == "contains" else condition.op](place, 0)
+    return objects.c.number.in_(
+        sa.select(files.c.object).where(files.c.modified.is_not(None), test)
+    )
 
 
 def _number(value: str | float | bool) -> float | None:

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from suchlike.messages import Extracted, Manifest, Versions
 from suchlike.vectors import SEGMENT_BITS
-from suchlike_gateway.catalogue import filters, paths, wants
+from suchlike_gateway.catalogue import paths, searchable, wants
 from suchlike_gateway.catalogue.schema import (
     FileState,
     Stage,
@@ -105,11 +105,9 @@ def commit(db: sa.Connection, finished: Sequence[tuple[Job, Extracted]]) -> None
             first = job.number << SEGMENT_BITS
             spans = enumerate(reply.segments, first)
             db.execute(segments.insert(), [{"key": k, "start": s, "end": e} for k, (s, e) in spans])
-            db.execute(
-                facts.insert(), filters.facts_of(job.number, {**reply.metadata, "size": row.size})
-            )
         _set(db, job.number, **changes, **RELEASED)
         held |= {(job.media_type, *feature) for feature in job.features.items()}
+    searchable.refresh(db, [job.number for job, _ in finished if job.fresh])
     upsert(db, holdings, [dict(zip(holdings.c.keys(), row, strict=True)) for row in sorted(held)])
 
 

@@ -1,6 +1,8 @@
 """Sources and files: what scans found, and which object each file holds."""
 
 import os
+import re
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -9,7 +11,7 @@ import sqlalchemy as sa
 
 from suchlike.errors import NotFound
 from suchlike.library import shown
-from suchlike_gateway.catalogue import wants
+from suchlike_gateway.catalogue import searchable, tags, wants
 from suchlike_gateway.catalogue.schema import FileState, Stage, files, objects, sources
 from suchlike_gateway.catalogue.sql import in_chunks, under, upsert
 
@@ -127,7 +129,8 @@ def record_scans(db: sa.Connection, scans: Sequence[Scan], asked: str, only_that
             named = sa.select(files.c.object).where(files.c.path == scan.root)
             db.execute(objects.update().where(objects.c.number.in_(named)).values(failure=None))
         for paths in in_chunks(scan.gone):
-            db.execute(files.delete().where(files.c.path.in_(paths)))
+            gone = files.delete().where(files.c.path.in_(paths)).returning(files.c.object)
+            searchable.refresh(db, db.scalars(gone).all())
         wanted = asked if only_that else remembered
         rows = [_file_row(sighting, FileState.NEW, wanted) for sighting in scan.changed]
         rows += [
@@ -144,7 +147,10 @@ def record_scans(db: sa.Connection, scans: Sequence[Scan], asked: str, only_that
 
 def _file_row(sighting: Sighting, state: FileState, wanted: str) -> dict[str, object]:
     name = shown(os.path.basename(sighting.path))
-    return sighting._asdict() | {"name": name, "state": state, "wanted": wanted, "failure": None}
+    written = re.match(r"\d+:(-?\d+)", sighting.stamp)
+    modified = int(written[1]) / 1e9 if written else time.time()
+    described = {"name": name, "modified": modified, "state": state, "wanted": wanted}
+    return sighting._asdict() | described | {"failure": None}
 
 
 def _widen(db: sa.Connection, table: sa.Table, which: sa.ColumnElement[bool], wanted: str) -> None:
@@ -163,20 +169,26 @@ def unsurveyed(db: sa.Connection, after: bytes, limit: int) -> list[tuple[File, 
 
 
 def record_surveys(db: sa.Connection, surveys: Sequence[Survey]) -> None:
+    renamed: list[int | None] = []
     for survey in surveys:
         # A scan may have seen the file change or go in the meantime.
         this = (files.c.path == survey.file.path) & (files.c.stamp == survey.file.stamp)
-        wanted = db.scalar(sa.select(files.c.wanted).where(this, files.c.state == FileState.NEW))
-        if wanted is None:
+        before = sa.select(files.c.wanted, files.c.object, files.c.last_id)
+        if not (found := db.execute(before.where(this, files.c.state == FileState.NEW)).first()):
             continue
+        wanted, old_number, last_id = found
         if survey.restless:
             db.execute(files.update().where(this), survey.sighting._asdict())
             continue
         size = survey.sighting.size
         number = _adopt(db, survey.id, survey.media_type, size, wanted) if survey.id else None
         state = FileState.SEEN if survey.id or survey.failure else FileState.IGNORED
-        row = _file_row(survey.sighting, state, wanted)
+        row = _file_row(survey.sighting, state, wanted) | {"last_id": survey.id or last_id}
         db.execute(files.update().where(this), row | {"object": number, "failure": survey.failure})
+        if survey.id and last_id and survey.id != last_id:
+            tags.pass_on(db, last_id, survey.id)
+        renamed += [old_number, number]
+    searchable.refresh(db, renamed)
 
 
 def record_upload(
@@ -188,6 +200,7 @@ def record_upload(
     upsert(
         db, files, [_file_row(sighting, FileState.SEEN, wanted) | {"blob": blob, "object": number}]
     )
+    searchable.refresh(db, [number])
 
 
 def _adopt(db: sa.Connection, id: str, media_type: str, size: int, wanted: str) -> int:
@@ -219,6 +232,7 @@ def forget(db: sa.Connection, number: int) -> None:
     theirs = files.c.object == number
     db.execute(files.delete().where(theirs, files.c.blob.is_not(None)))
     db.execute(files.update().where(theirs).values(object=None, state=FileState.FORGOTTEN))
+    tags.erase(db, [number])
 
 
 def forget_paths(db: sa.Connection, roots: Sequence[bytes]) -> list[int]:
@@ -234,4 +248,7 @@ def forget_paths(db: sa.Connection, roots: Sequence[bytes]) -> list[int]:
             raise NotFound(f"{shown(root)} is not in the library.")
         numbers.update(held)
         upsert(db, files, [_file_row(Sighting(root, 0, "", b""), FileState.FORGOTTEN, "")])
-    return [number for number in numbers if number is not None]
+    theirs = [number for number in numbers if number is not None]
+    tags.erase(db, theirs)
+    searchable.refresh(db, theirs)
+    return theirs

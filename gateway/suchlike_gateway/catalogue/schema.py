@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import sqlalchemy as sa
 
-REVISION = "1"
+REVISION = "2"
 
 tables = sa.MetaData()
 Number = sa.BigInteger().with_variant(sa.Integer, "sqlite")
@@ -54,6 +54,10 @@ objects = sa.Table(
     sa.Column("postponed", sa.Text),
     sa.Column("lessee", sa.Text),
     sa.Column("leased_until", sa.Double, nullable=False, default=0),
+    # The check by which its copies were looked for.
+    sa.Column("compared", sa.Text),
+    sa.Column("attempts", sa.Integer, nullable=False, server_default="0"),
+    sa.Index("objects_by_work", "media_type", "stage", "number"),
     sa.Index("objects_by_stage", "stage", "number"),
     sa.Index("objects_by_media_type", "media_type", "version"),
     sa.Index("objects_by_lessee", "lessee"),
@@ -75,6 +79,11 @@ files = sa.Table(
     sa.Column("wanted", sa.Text, nullable=False),
     sa.Column("object", Number, sa.ForeignKey("objects.number")),
     sa.Column("failure", sa.Text),
+    # The id that the path last held, from which tags pass on even if an edit took several scans.
+    sa.Column("last_id", sa.Text),
+    sa.Column("modified", sa.Double),
+    # How often it was found changed since a scan saw it.
+    sa.Column("restless", sa.Integer, nullable=False, server_default="0"),
     sa.Index("files_by_state", "state", "path"),
     sa.Index("files_by_object", "object"),
 )
@@ -106,6 +115,64 @@ holdings = sa.Table(
     sa.Column("media_type", sa.Text, primary_key=True),
     sa.Column("feature", sa.Text, primary_key=True),
     sa.Column("version", sa.Text, primary_key=True),
+)
+
+
+def _object_column(name: str = "object") -> sa.Column[int]:
+    return sa.Column(
+        name, Number, sa.ForeignKey("objects.number", ondelete="CASCADE"), primary_key=True
+    )
+
+
+# Tags and annotations go by content id, so they are still there when a lost file comes back.
+tags = sa.Table(
+    "tags",
+    tables,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("folded", sa.Text, primary_key=True),
+    sa.Column("by_class", sa.Boolean, primary_key=True),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("score", sa.Double),
+    sa.Index("tags_by_name", "folded"),
+)
+
+# The user's own metadata, which overrides what was extracted.
+annotations = sa.Table(
+    "annotations",
+    tables,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("fields", sa.JSON, nullable=False),
+)
+
+# The words of names, tags and titles. `part` is one over the number of words in that text.
+words = sa.Table(
+    "words",
+    tables,
+    sa.Column("word", sa.Text, primary_key=True),
+    _object_column(),
+    sa.Column("part", sa.Double, nullable=False),
+    sa.Index("words_by_object", "object"),
+    sqlite_with_rowid=False,
+)
+
+classes = sa.Table(
+    "classes",
+    tables,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("description", sa.Text, nullable=False),
+    sa.Column("details", sa.JSON, nullable=False),
+    # The objects that were considered for its tag, as a Roaring bitmap.
+    sa.Column("judged", sa.LargeBinary, nullable=False),
+)
+
+copies = sa.Table(
+    "copies",
+    tables,
+    _object_column("original"),
+    _object_column("copy"),
+    sa.Column("changes", sa.Text),
+    sa.Column("quality", sa.Double),
+    sa.Index("copies_by_copy", "copy"),
 )
 
 notes = sa.Table(

@@ -36,6 +36,11 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", text.lower()).replace("\0", "")
 
 
+def fact_text(value: str | float | bool) -> str:
+    whole = isinstance(value, float) and value.is_integer()
+    return fold(str(int(value) if whole else value))
+
+
 def folder_prefix(root: bytes) -> bytes:
     return os.path.join(root, b"")
 

@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 
@@ -12,7 +12,7 @@ from suchlike.errors import NotFound
 from suchlike.library import shown
 from suchlike.messages import Versions
 from suchlike.vectors import SEGMENT_BITS
-from suchlike_gateway.catalogue import filters
+from suchlike_gateway.catalogue import filters, tags
 from suchlike_gateway.catalogue.jobs import HAS_FILE, WORKABLE
 from suchlike_gateway.catalogue.schema import (
     FileState,
@@ -22,6 +22,7 @@ from suchlike_gateway.catalogue.schema import (
     segments,
     sources,
 )
+from suchlike_gateway.catalogue.searchable import METADATA, WITH_ANNOTATIONS, metadata_of
 from suchlike_gateway.catalogue.sql import in_chunks
 
 VISIBLE = (objects.c.version > 0) & HAS_FILE
@@ -34,29 +35,36 @@ class Entry:
     id: str
     media_type: str
     name: str
-    paths: list[str]
+    metadata: api.Metadata
+    paths: list[str] = field(default_factory=list)
+    tags: list[str] = field(default_factory=list)
 
     @property
     def thumbnail(self) -> str:
         return f"/v1/objects/{self.id}/thumbnail"
 
     @property
-    def fields(self) -> tuple[str, str, list[str], str, str]:
+    def fields(self) -> tuple[str, str, list[str], str, str, list[str], api.Metadata]:
         """Those of `api.Object`."""
-        return self.id, self.name, self.paths, self.media_type, self.thumbnail
+        named = self.id, self.name, self.paths, self.media_type
+        return *named, self.thumbnail, self.tags, self.metadata
 
 
 def entries(db: sa.Connection, numbers: Iterable[int]) -> dict[int, Entry]:
     """Those of the objects that are visible."""
     found: dict[int, Entry] = {}
     columns = (objects.c.number, objects.c.id, objects.c.media_type, files.c.name, files.c.path)
-    joined = sa.select(*columns).join_from(objects, files).where(objects.c.version > 0)
+    joined = sa.select(*columns, *METADATA).select_from(
+        WITH_ANNOTATIONS.join(files, files.c.object == objects.c.number)
+    )
     for chunk in in_chunks(numbers):
-        rows = db.execute(joined.where(objects.c.number.in_(chunk))).all()
-        for number, id, media_type, name, path in sorted(rows, key=lambda row: row[-1]):
-            found.setdefault(number, Entry(number, id, media_type, name, [])).paths.append(
-                shown(path)
-            )
+        rows = db.execute(joined.where(objects.c.number.in_(chunk), objects.c.version > 0)).all()
+        for row in sorted(rows, key=lambda row: row.path):
+            entry = Entry(row.number, row.id, row.media_type, row.name, metadata_of(row))
+            found.setdefault(row.number, entry).paths.append(shown(row.path))
+    tagged = tags.of_objects(db, [entry.id for entry in found.values()])
+    for entry in found.values():
+        entry.tags = tagged.get(entry.id, [])
     return found
 
 
@@ -93,9 +101,12 @@ def number_of(db: sa.Connection, id: str) -> int:
     return int(number)
 
 
-def entry(db: sa.Connection, id: str) -> Entry:
+def entry(db: sa.Connection, id: str, position: int | None = None) -> Entry:
+    """A visible object, which must have a segment at any position that is given."""
     number = number_of(db, id)
     if found := entries(db, [number]).get(number):
+        if position is not None:
+            span(db, number, position)
         return found
     failure = db.scalar(sa.select(objects.c.failure).where(objects.c.number == number))
     raise NotFound(f"It could not be indexed: {failure}" if failure else "It is not indexed yet.")
@@ -123,14 +134,36 @@ def span(db: sa.Connection, number: int, position: int) -> tuple[float, float]:
     return found[key]
 
 
-def details(db: sa.Connection, id: str) -> tuple[Entry, api.Metadata, list[api.Segment], Versions]:
+def around(db: sa.Connection, keys: Sequence[int], seconds: float, limit: int) -> list[int]:
+    """The segments within some seconds of those given, for the first ones first."""
+    found: dict[int, None] = {}
+    known = spans(db, keys)
+    near = sa.select(segments.c.key).where(
+        segments.c.key.between(sa.bindparam("first"), sa.bindparam("last")),
+        segments.c.end >= sa.bindparam("start"),
+        segments.c.start <= sa.bindparam("end"),
+    )
+    for key in filter(known.__contains__, keys):
+        (start, end), last = known[key], key | (1 << SEGMENT_BITS) - 1
+        bounds = {"first": key >> SEGMENT_BITS << SEGMENT_BITS, "last": last}
+        found |= dict.fromkeys(
+            db.scalars(near, bounds | {"start": start - seconds, "end": end + seconds})
+        )
+        if len(found) >= limit:
+            break
+    return list(found)[:limit]
+
+
+def details(
+    db: sa.Connection, id: str
+) -> tuple[Entry, list[api.Segment], Versions, list[api.Membership]]:
     found = entry(db, id)
-    row = db.execute(sa.select(objects).where(objects.c.number == found.number)).one()
+    extracted = db.scalar(sa.select(objects.c.extracted).where(objects.c.number == found.number))
     first = found.number << SEGMENT_BITS
     theirs = segments.c.key.between(first, first + (1 << SEGMENT_BITS) - 1)
     rows = db.execute(sa.select(segments).where(theirs).order_by(segments.c.key))
     listed = [api.Segment(f"{id}-{key - first}", start, end) for key, start, end in rows]
-    return found, {**row.metadata, "size": row.size}, listed, json.loads(row.extracted)
+    return found, listed, json.loads(str(extracted)), tags.memberships(db, id)
 
 
 def page(
@@ -139,21 +172,22 @@ def page(
     limit: int,
     media_types: Collection[str],
     where: Sequence[api.Condition],
+    order: api.Order,
 ) -> api.ObjectPage:
-    wanted = [objects.c.media_type.in_(media_types)] if media_types else []
-    rows = db.execute(
-        sa.select(objects.c.number, objects.c.metadata, objects.c.size)
-        .where(objects.c.number > after, VISIBLE, *wanted, *map(filters.clause, where))
-        .order_by(objects.c.number)
+    wanted: list[sa.ColumnElement[bool]] = (
+        [objects.c.media_type.in_(media_types)] if media_types else []
+    )
+    if after:
+        wanted.append(objects.c.number < after if order == "newest" else objects.c.number > after)
+    numbers = db.scalars(
+        sa.select(objects.c.number)
+        .where(VISIBLE, *wanted, *map(filters.clause, where))
+        .order_by(objects.c.number.desc() if order == "newest" else objects.c.number)
         .limit(limit + 1)
     ).all()
-    found = entries(db, [row.number for row in rows])
-    listed = [
-        api.ListedObject(*found[number].fields, {**metadata, "size": size})
-        for number, metadata, size in rows[:limit]
-        if number in found
-    ]
-    return api.ObjectPage(listed, str(rows[limit - 1].number) if len(rows) > limit else None)
+    found = entries(db, numbers[:limit])
+    listed = [api.Object(*found[number].fields) for number in numbers if number in found]
+    return api.ObjectPage(listed, str(numbers[limit - 1]) if len(numbers) > limit else None)
 
 
 def sample(db: sa.Connection, media_type: str, count: int) -> list[int]:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from suchlike import api
 
 FILE = click.Path(exists=True, dir_okay=False)
+TERM_OPTIONS = ("text", "sketch", "hum", "class_name", "like")
 
 
 @click.command("search")
@@ -18,6 +19,7 @@ FILE = click.Path(exists=True, dir_okay=False)
 @click.option("--text", help="Words that describe what you look for.")
 @click.option("--sketch", type=FILE, help="A drawing, in lines or in colour.")
 @click.option("--hum", type=FILE, help="A hummed, sung or whistled tune.")
+@click.option("--class", "class_name", metavar="NAME", help="3D models of this class.")
 @click.option("--like", multiple=True, metavar="ID|PATH", help="More like this indexed one.")
 @click.option("--unlike", multiple=True, metavar="ID|PATH", help="Less like this indexed one.")
 @click.option("--query", type=click.File("rb"), help="A whole query, as the API takes it.")
@@ -44,8 +46,10 @@ def command(
 
     if file and query:
         raise click.UsageError("Give FILE or --query, not both.")
-    if not (file or query or any(options[name] for name in ("text", "sketch", "hum", "like"))):
-        raise click.UsageError("Give a FILE, --text, --sketch, --hum or --like to search with.")
+    if not (file or query or any(options[name] for name in TERM_OPTIONS)):
+        raise click.UsageError(
+            "Give a FILE, --text, --sketch, --hum, --class or --like to search with."
+        )
     try:
         whole = (
             msgspec.json.decode(query.read().decode("utf-8-sig"), type=api.Query) if query else None

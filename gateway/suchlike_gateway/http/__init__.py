@@ -11,12 +11,35 @@ from litestar.di import Provide
 from litestar.exceptions import HTTPException
 from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import JsonRenderPlugin
-from litestar.response import Redirect
 
 from suchlike.errors import SuchlikeError
 from suchlike.serving import PROBLEM_TYPE, problem
 from suchlike_gateway.gateway import Gateway
-from suchlike_gateway.http import library, objects, search
+from suchlike_gateway.http import (
+    classes,
+    duplicates,
+    library,
+    maintenance,
+    objects,
+    operations,
+    page,
+    search,
+    session,
+    stream,
+)
+
+ROUTE_MODULES = (
+    page,
+    search,
+    stream,
+    objects,
+    library,
+    classes,
+    duplicates,
+    maintenance,
+    session,
+    operations,
+)
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +55,8 @@ def create_app(gateway: Gateway, owner_key: str) -> Litestar:
         return gateway
 
     return Litestar(
-        [health, home, *search.ROUTES, *objects.ROUTES, *library.ROUTES],
+        [health, *(route for module in ROUTE_MODULES for route in module.ROUTES)],
+        middleware=operations.MIDDLEWARE,
         dependencies={"gateway": Provide(provide_gateway)},
         state=State({"owner_key": owner_key}),
         exception_handlers={Exception: _as_problem},
@@ -52,11 +76,6 @@ def create_app(gateway: Gateway, owner_key: str) -> Litestar:
 async def health() -> dict[str, str]:
     """Liveness. It needs no token."""
     return {"status": "ok"}
-
-
-@get("/", include_in_schema=False)
-async def home() -> Redirect:
-    return Redirect("/v1/objects")
 
 
 def _as_problem(request: Request[Any, Any, Any], error: Exception) -> Response[bytes]:

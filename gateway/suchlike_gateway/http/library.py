@@ -33,6 +33,12 @@ async def train(gateway: Gateway, name: str) -> None:
     await gateway.train(name)
 
 
+@get("/v1/tags")
+async def tags(gateway: Gateway) -> list[api.TagCount]:
+    """Every tag, with the number of objects that have it."""
+    return await gateway.tags()
+
+
 @get("/v1/paths")
 async def id_at(gateway: Gateway, uri: str) -> dict[str, str]:
     """The `id` of the object at an indexed path, given as a `file:` URI."""
@@ -76,4 +82,4 @@ def _path(uri: str) -> Path:
     return Path(os.fsdecode(path))
 
 
-ROUTES = [status, categories, train, id_at, forget_paths, index, owner]
+ROUTES = [status, categories, train, tags, id_at, forget_paths, index, owner]

@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from litestar import Request, Response, delete, get, post
+from litestar import Request, Response, delete, get, patch, post
 from litestar.datastructures import UploadFile
 from litestar.enums import RequestEncodingType
 from litestar.params import Body, Parameter
@@ -26,10 +26,11 @@ async def browse(
     after: str | None = None,
     media_type: list[str] | None = None,
     where: list[str] | None = None,
+    order: api.Order = "oldest",
 ) -> api.ObjectPage:
     """One page, in order of arrival. Pass its `next` as `after` for the following one."""
     return await gateway.objects(
-        limit=limit, after=after, media_types=media_type or (), where=where or ()
+        limit=limit, after=after, media_types=media_type or (), where=where or (), order=order
     )
 
 
@@ -75,12 +76,22 @@ async def content(request: Request[Any, Any, Any], gateway: Gateway, id: str) ->
 
 @get("/v1/objects/{id:str}/excerpt", media_type="application/octet-stream")
 async def excerpt(
-    request: Request[Any, Any, Any], gateway: Gateway, id: str, start: float, end: float
+    request: Request[Any, Any, Any],
+    gateway: Gateway,
+    id: str,
+    start: float = 0,
+    end: float | None = None,
 ) -> Response[Any]:
-    """A span of a sound or a video, in a format that browsers play."""
+    """The object in a form that browsers show: of a sound or a video, only a span."""
     cut = await gateway.excerpt(id, start, end)
     name = f"excerpt{mimetypes.guess_extension(cut.content_type) or ''}"
     return ranged(request, len(cut.content), lambda a, b: cut.content[a:b], cut.content_type, name)
+
+
+@patch("/v1/objects/{id:str}")
+async def annotate(gateway: Gateway, id: str, data: api.Annotation) -> api.ObjectDetails:
+    """Adds and removes tags, and sets metadata of your own. A null takes a value back."""
+    return await gateway.annotate(id, data)
 
 
 @dataclass
@@ -102,4 +113,4 @@ async def forget(gateway: Gateway, id: str) -> None:
     await gateway.delete(id)
 
 
-ROUTES = [browse, show, thumbnail, content, excerpt, upload, forget]
+ROUTES = [browse, show, thumbnail, content, excerpt, annotate, upload, forget]

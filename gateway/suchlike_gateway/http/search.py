@@ -12,7 +12,7 @@ from suchlike_gateway.gateway import Gateway
 
 MAX_BODY_BYTES = api.MAX_QUERY_BYTES * 4 // 3 + (1 << 20)
 FILE_FIELDS = ("file", "sketch", "hum")
-TEXT_FIELDS = ("text", "like", "unlike", "category", "type", "where", "limit")
+TEXT_FIELDS = ("text", "class", "like", "unlike", "category", "type", "where", "limit")
 
 
 def document_body(document: dict[str, Any]) -> None:
@@ -57,6 +57,7 @@ async def _search_by_form(form: Any, gateway: Gateway) -> api.SearchReply:
                 f"(curl -F file=@clip.wav), and texts as {', '.join(TEXT_FIELDS)}."
             )
     terms += [api.Term("text", text=text) for text in texts["text"]]
+    terms += [api.Term("class", name=name) for name in texts["class"]]
     terms += [api.Term("like", id=id) for id in texts["like"]]
     terms += [api.Term("like", id=id, weight=-1) for id in texts["unlike"]]
     if not terms:

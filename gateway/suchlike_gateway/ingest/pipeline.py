@@ -11,34 +11,26 @@ from functools import cache
 from typing import IO
 
 from suchlike import api, messages
-from suchlike.blobs import Blobs, object_key, scratch_key
+from suchlike.blobs import object_key, scratch_key
 from suchlike.errors import BadRequest, NotFound, SuchlikeError, Unreadable
 from suchlike.library import shown
-from suchlike.settings import Settings
-from suchlike.transports import Transport
-from suchlike_gateway.catalogue import Catalogue, jobs, paths, wants
+from suchlike_gateway import classes
+from suchlike_gateway.catalogue import jobs, paths, wants
 from suchlike_gateway.identify import Identifier
 from suchlike_gateway.ingest.scan import scan_source
 from suchlike_gateway.ingest.spelling import canonical
 from suchlike_gateway.ingest.step import RETRY_SECONDS, Step
 from suchlike_gateway.ingest.survey import content_id
 from suchlike_gateway.ingest.walk import Walk, names_in
-from suchlike_gateway.registry import Registry
+from suchlike_gateway.parts import Parts
 
 log = logging.getLogger(__name__)
 
 
 class Pipeline:
-    def __init__(
-        self,
-        settings: Settings,
-        catalogue: Catalogue,
-        blobs: Blobs,
-        transport: Transport,
-        registry: Registry,
-    ) -> None:
-        self._settings, self._catalogue, self._blobs = settings, catalogue, blobs
-        self._transport, self._registry = transport, registry
+    def __init__(self, parts: Parts) -> None:
+        self._parts, self._settings, self._catalogue = parts, parts.settings, parts.catalogue
+        self._blobs, self._transport, self._registry = parts.blobs, parts.transport, parts.registry
         self._loop: asyncio.Task[None] | None = None
         self._step: Step | None = None
         self._woken = asyncio.Event()
@@ -159,6 +151,7 @@ class Pipeline:
             self.stalled = " ".join(sorted(set(step.obstacles.values()))) or None
         if self._untidy or step.progressed:
             await self.clear_up()
+            await classes.enrich(self._parts)
 
     async def clear_up(self, numbers: Sequence[int] | None = None) -> None:
         """Erases objects that no file holds, and collections that no object uses."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -25,6 +26,18 @@ class Mix:
     verifiers: frozenset[str] = frozenset()
     """The adders that, asked alone, return only what they verified."""
 
+    def shares(self) -> dict[str, float]:
+        """Each feature's weight in the term."""
+        shares = dict.fromkeys(self.feature_names, 0.0)
+        for category, features in self.features.items():
+            for name, weight in features.items():
+                shares[name] += self.categories[category] * weight / sum(features.values())
+        return shares
+
+    @property
+    def feature_names(self) -> set[str]:
+        return {name for features in self.features.values() for name in features}
+
 
 @dataclass(frozen=True)
 class ScoredTerm:
@@ -45,6 +58,26 @@ class Fused:
     at: Array
     verified: Array
     categories: dict[str, Array] = field(default_factory=dict)
+    contributions: dict[str, Array] = field(default_factory=dict)
+    """Each category's part of the score."""
+    then: list["Fused"] = field(default_factory=list)
+    """A sequence's later steps, entry for entry."""
+
+    def take(self, rows: Array) -> "Fused":
+        columns = (self.segments, self.scores, self.at, self.verified)
+        segments, scores, at, verified = (column[rows] for column in columns)
+        categories, contributions = (
+            {name: column[rows] for name, column in table.items()}
+            for table in (self.categories, self.contributions)
+        )
+        return Fused(segments, scores, at, verified, categories, contributions)
+
+    def credit(self, part: "Fused", share: float) -> None:
+        """Takes in the categories of a term or a step that makes up this share of the score."""
+        for name, scores in part.categories.items():
+            self.categories[name] = np.maximum(self.categories.get(name, 0), scores)
+        for name, amounts in part.contributions.items():
+            self.contributions[name] = self.contributions.get(name, 0) + share * amounts
 
 
 @dataclass(frozen=True)
@@ -52,6 +85,7 @@ class SegmentScore:
     key: int
     score: float
     at: float
+    then: Sequence["SegmentScore"] = ()
 
 
 @dataclass(frozen=True)
@@ -61,6 +95,7 @@ class ObjectScore:
     """Best first."""
     verified: bool
     categories: dict[str, float]
+    contributions: dict[str, float]
 
 
 def fuse_component(terms: Sequence[ScoredTerm]) -> Fused:
@@ -75,12 +110,12 @@ def fuse_component(terms: Sequence[ScoredTerm]) -> Fused:
         fused.verified |= scored.verified
         fused.at = np.where(scored.scores > strongest, scored.at, fused.at)
         strongest = np.maximum(strongest, scored.scores)
-        for name, scores in scored.categories.items():
-            fused.categories[name] = np.maximum(fused.categories.get(name, 0), scores)
+        fused.credit(scored, term.weight / total)
     for term in terms:
         if term.weight < 0:
             fused.scores *= (1 - _fuse_term(term, keys).scores) ** -term.weight
     fused.scores = fused.scores.clip(0, 1)
+    fused.contributions = _scaled(fused.contributions, fused.scores)
     return fused
 
 
@@ -99,13 +134,36 @@ def rank(parts: Sequence[Fused], limit: int, segments_each: int, floor: float) -
     order = order[scores[order] >= floor]
     ranked: dict[int, ObjectScore] = {}
     for entry, number in zip(order.tolist(), objects_of(keys[order]).tolist(), strict=True):
-        if number not in ranked and len(ranked) < limit:
-            part, row = parts[owners[entry]], rows[entry]
-            categories = {name: float(column[row]) for name, column in part.categories.items()}
-            ranked[number] = ObjectScore(number, [], bool(part.verified[row]), categories)
-        if number in ranked and len(found := ranked[number].segments) < segments_each:
-            found.append(SegmentScore(int(keys[entry]), float(scores[entry]), float(at[entry])))
+        if number not in ranked and len(ranked) >= limit:
+            continue
+        part, row = parts[owners[entry]], rows[entry]
+        if number not in ranked:
+            categories, contributions = (
+                {name: float(column[row]) for name, column in table.items()}
+                for table in (part.categories, part.contributions)
+            )
+            verified = bool(part.verified[row])
+            ranked[number] = ObjectScore(number, [], verified, categories, contributions)
+        if len(found := ranked[number].segments) < segments_each:
+            found.append(_segment(part, row))
     return list(ranked.values())
+
+
+def best_by_category(term: ScoredTerm, limit: int) -> dict[str, dict[int, float]]:
+    """Each category's own best segments, with their scores."""
+    fused = _fuse_term(term, np.unique(_candidates(term)))
+    best = {}
+    for name, scores in fused.categories.items():
+        rows = np.argsort(-scores, kind="stable")[: min(limit, np.count_nonzero(scores))]
+        best[name] = dict(zip(fused.segments[rows].tolist(), scores[rows].tolist(), strict=True))
+    return best
+
+
+def _segment(part: Fused, row: int) -> SegmentScore:
+    later = [_segment(step, row) for step in part.then]
+    return SegmentScore(
+        int(part.segments[row]), float(part.scores[row]), float(part.at[row]), later
+    )
 
 
 def _in_use(term: ScoredTerm) -> dict[str, dict[str, float]]:
@@ -139,7 +197,7 @@ def _fuse_term(term: ScoredTerm, keys: Array) -> Fused:
     similarity, total = np.zeros(len(keys)), np.zeros(len(keys))
     certainty, lift = np.full(len(keys), -1.0), np.zeros(len(keys))
     at, strongest = np.zeros(len(keys)), np.full(len(keys), -1.0)
-    categories = {}
+    categories, similarities, lifts, proofs = {}, {}, {}, {}
     for category, features in sorted(_in_use(term).items()):
         weight = term.mix.categories[category]
         similar = {
@@ -149,13 +207,15 @@ def _fuse_term(term: ScoredTerm, keys: Array) -> Fused:
         }
         shares = sum(similar.values(), np.zeros(len(keys)))
         mean, best = np.zeros(len(keys)), np.zeros(len(keys))
+        added, proof = np.zeros(len(keys)), np.zeros(len(keys))
         for name in sorted(features):
             column = _aligned(term.matches[name], keys)
             share = _divided(similar[name], shares) if name in similar else 0
             mean += share * column.scores
             best = np.maximum(best, column.scores)
             if name not in similar:
-                lift = np.maximum(lift, np.where(column.verified, 0, column.scores))
+                added = np.maximum(added, np.where(column.verified, 0, column.scores))
+            proof = np.maximum(proof, column.verified)
             certainty = np.maximum(certainty, np.where(column.verified, column.scores, -1))
             # The moment comes from a verifying feature, or else from the one that counts most.
             say = np.where(
@@ -163,10 +223,14 @@ def _fuse_term(term: ScoredTerm, keys: Array) -> Fused:
             )
             at, strongest = np.where(say > strongest, column.at, at), np.maximum(say, strongest)
         categories[category] = mean if similar else best
+        similarities[category], lifts[category], proofs[category] = weight * mean, added, proof
         similarity, total = similarity + weight * mean, total + weight * (shares > 0)
+        lift = np.maximum(lift, added)
     similarity = _divided(similarity, total)
-    similarity += (1 - similarity) * lift
+    shares_of = [_scaled(similarities, similarity), _scaled(lifts, (1 - similarity) * lift)]
+    similarity = similarity + (1 - similarity) * lift
     verified = certainty >= 0
+    shares_of.append(_scaled(proofs, verified * (1 - similarity)))
     # Similarity helps to order verified objects. Within one, it must not outvote the verifier:
     # a tune's repeat can sound more typical than the place that was quoted.
     objects = np.unique(objects_of(keys), return_inverse=True)[1]
@@ -177,7 +241,14 @@ def _fuse_term(term: ScoredTerm, keys: Array) -> Fused:
     scores = np.where(
         verified, VERIFIED_BAND + (1 - VERIFIED_BAND) * within_band, VERIFIED_BAND * similarity
     )
-    return Fused(keys, scores.clip(0, 1), at, verified, categories)
+    contributions = {name: sum(part[name] for part in shares_of) for name in categories}
+    return Fused(keys, scores.clip(0, 1), at, verified, categories, _scaled(contributions, scores))
+
+
+def _scaled(parts: Mapping[str, Any], wholes: Array) -> dict[str, Array]:
+    """In proportion, so that they add up to the wholes."""
+    factor = _divided(wholes, sum(parts.values(), np.zeros(len(wholes))))
+    return {name: part * factor for name, part in parts.items()}
 
 
 def _divided(parts: Array, wholes: Array) -> Array:

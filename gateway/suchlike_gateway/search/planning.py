@@ -91,13 +91,10 @@ def require_extracted(
         )
 
 
-def features_of(mixes: Mapping[str, Mix], offer: Offer) -> Versions:
-    return {
-        name: offer.manifests[media_type].features[name].version
-        for media_type, mix in mixes.items()
-        for features in mix.features.values()
-        for name in features
-    }
+def features_of(media_type: str, mix: Mix, offer: Offer) -> Versions:
+    """Those of a mix's features that the medium's service has."""
+    offered = offer.manifests[media_type].features
+    return {name: offered[name].version for name in sorted(mix.feature_names) if name in offered}
 
 
 def describers(

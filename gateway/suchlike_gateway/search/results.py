@@ -7,24 +7,36 @@ import sqlalchemy as sa
 from suchlike import api
 from suchlike.vectors import SEGMENT_BITS
 from suchlike_gateway.catalogue import views
-from suchlike_gateway.search.fusion import ObjectScore
+from suchlike_gateway.search.fusion import ObjectScore, SegmentScore
+
+
+def segment_id(entry: views.Entry, key: int) -> str:
+    return f"{entry.id}-{key - (entry.number << SEGMENT_BITS)}"
 
 
 def hits(db: sa.Connection, ranked: Sequence[ObjectScore]) -> list[api.Hit]:
     entries = views.entries(db, [scored.number for scored in ranked])
     visible = [scored for scored in ranked if scored.number in entries]
-    spans = views.spans(db, [segment.key for scored in visible for segment in scored.segments])
+    spans = views.spans(
+        db, {step.key for one in visible for first in one.segments for step in (first, *first.then)}
+    )
+
+    def moment(entry: views.Entry, one: SegmentScore) -> tuple[str, float, float, float, float]:
+        start, end = spans[one.key]
+        return segment_id(entry, one.key), start, end, round(one.at, 3), one.score
+
     found = []
     for scored in visible:
-        entry, first = entries[scored.number], scored.number << SEGMENT_BITS
-        known = [segment for segment in scored.segments if segment.key in spans]
-        if not known:
-            continue
+        entry = entries[scored.number]
         segments = [
-            api.SegmentHit(f"{entry.id}-{s.key - first}", *spans[s.key], round(s.at, 3), s.score)
-            for s in known
+            api.SegmentHit(*moment(entry, one), [api.Moment(*moment(entry, s)) for s in one.then])
+            for one in scored.segments
+            if all(step.key in spans for step in (one, *one.then))
         ]
-        hit = api.Hit(*entry.fields, known[0].score, scored.categories, scored.verified, segments)
-        hit.thumbnail += f"?segment={known[0].key - first}" if segments[0].end else ""
-        found.append(hit)
+        if segments:
+            explained = scored.categories, scored.contributions, scored.verified
+            hit = api.Hit(*entry.fields, segments[0].score, *explained, segments)
+            if segments[0].end:
+                hit.thumbnail += f"?segment={segments[0].id.partition('-')[2]}"
+            found.append(hit)
     return found

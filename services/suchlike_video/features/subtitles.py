@@ -3,8 +3,6 @@
 A query scores the share of its words that a cue holds, each weighted by its rarity in the library.
 """
 
-import re
-import unicodedata
 import zlib
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
@@ -16,6 +14,7 @@ from suchlike.feature import Feature
 from suchlike.index import Index
 from suchlike.store import Space
 from suchlike.vectors import Array, Description, Matches, Vectors
+from suchlike.words import words_of
 
 ENTRIES = 96
 RUN_ON_SECONDS = 7.0
@@ -29,10 +28,6 @@ IMAGINED_CUES = 200
 LEAST_SHARE = 0.35
 TELLING = 12.0
 """The summed rarity of a query that no cue would match by chance."""
-# Scripts without spaces go by single characters, and their pairs.
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|(?:(?![{_UNSPACED}])[^\W_]|[\u0900-\u0963\u0966-\u0dff])+")
-_IGNORED = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 
 
 class Cue(NamedTuple):
@@ -54,7 +49,7 @@ class Subtitles(Feature[SubtitleTrack]):
 
     def extract(self, decoded: SubtitleTrack) -> Vectors | None:
         cues = [
-            (time, words) for time, text in sorted(set(decoded.cues)) if (words := _words(text))
+            (time, words) for time, text in sorted(set(decoded.cues)) if (words := words_of(text))
         ]
         rows = []
         for (time, words), following in zip_longest(cues, cues[1:]):
@@ -67,7 +62,7 @@ class Subtitles(Feature[SubtitleTrack]):
         return Vectors.at([time for time, _ in cues], rows) if rows else None
 
     def describe(self, decoded: object, term: str) -> Vectors | None:
-        words = _words(decoded)[: ENTRIES // 2] if isinstance(decoded, str) else []
+        words = words_of(decoded)[: ENTRIES // 2] if isinstance(decoded, str) else []
         weights = dict.fromkeys(_keys(words), PAIR_WEIGHT) | dict.fromkeys(map(_key, words), 1.0)
         return Vectors.at(0, [_row(weights)]) if words else None
 
@@ -84,12 +79,6 @@ class Subtitles(Feature[SubtitleTrack]):
         scores = shares**2 * (0.6 + 0.35 * min(weights.sum() / TELLING, 1))
         kept = shares >= LEAST_SHARE
         return Matches.of(found.segments[kept], scores[kept], found.times[kept])
-
-
-def _words(text: str) -> list[str]:
-    """Without case or accents."""
-    folded = _IGNORED.sub("", unicodedata.normalize("NFKD", text.casefold()))
-    return _WORD.findall(unicodedata.normalize("NFC", folded))
 
 
 def _key(text: str) -> int:

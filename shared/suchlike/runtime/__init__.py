@@ -1,13 +1,20 @@
 """The one runtime, which answers every verb for any service declaration."""
 
-from collections.abc import Callable
-from typing import Any, cast
+from typing import cast
 
 from suchlike import messages
-from suchlike.runtime import extraction, indexing, matching, queries
-from suchlike.runtime.context import Context
+from suchlike.runtime import (
+    classes,
+    duplicates,
+    extraction,
+    indexing,
+    maintenance,
+    matching,
+    queries,
+)
+from suchlike.runtime.context import Context, Handlers
 
-HANDLERS: dict[type, Callable[[Context, Any], messages.Reply]] = {
+HANDLERS: Handlers = {
     messages.GetManifest: queries.manifest,
     messages.Wake: queries.manifest,
     messages.Describe: queries.describe,
@@ -21,6 +28,9 @@ HANDLERS: dict[type, Callable[[Context, Any], messages.Reply]] = {
     messages.Store: indexing.store,
     messages.Forget: indexing.forget,
     messages.Match: matching.match,
+    **classes.HANDLERS,
+    **duplicates.HANDLERS,
+    **maintenance.HANDLERS,
 }
 
 

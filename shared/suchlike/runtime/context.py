@@ -13,7 +13,7 @@ from suchlike.array_files import ArrayFile
 from suchlike.blobs import Blobs
 from suchlike.errors import Outdated, SuchlikeError, Unreadable
 from suchlike.feature import Feature, TrainableFeature
-from suchlike.messages import MediaRef, Versions
+from suchlike.messages import MediaRef, Reply, Versions
 from suchlike.service import Service, Source
 from suchlike.settings import Settings
 from suchlike.store import Store, open_store
@@ -72,6 +72,9 @@ class Context:
         path = Path(os.fsdecode(media.path or b""))
         with _blaming(path):
             yield Source(path, Path(os.fsdecode(media.root)) if media.root else None)
+
+
+Handlers = dict[type, Callable[[Context, Any], Reply]]
 
 
 @contextmanager

@@ -47,6 +47,8 @@ def match(context: Context, request: messages.Match) -> messages.Matched:
             for name, matches in results.items()
         ]
     )
+    also = np.array(request.also, np.int64)
+    candidates = np.concatenate([candidates, also[~np.isin(also, candidates)]])
     for term, results in zip(request.terms, found, strict=True):
         for name, query in term.features.items():
             context.alive()

@@ -1,25 +1,12 @@
-"""The services' verbs: each request with its reply, and their MessagePack form."""
+"""The verbs of ingest and search: each request with its reply."""
 
-from typing import Any, ClassVar, Generic, Literal, TypeVar
+from typing import ClassVar
 
 import msgspec
-import numpy as np
 
 from suchlike.api import Metadata, PolyLines, Profile
-from suchlike.errors import SuchlikeError, error_for
+from suchlike.messages.base import Done, Lane, MediaRef, Reply, Request, Versions
 from suchlike.vectors import Description, Matches
-
-Versions = dict[str, str]
-"""Features by name, each with its version."""
-
-
-class MediaRef(msgspec.Struct):
-    """Where a service finds a file: at a path that it shares, or in the blob store."""
-
-    path: bytes | None = None
-    root: bytes | None = None
-    blob: str | None = None
-    name: str = ""
 
 
 class FeatureInfo(msgspec.Struct):
@@ -36,19 +23,6 @@ class CategoryInfo(msgspec.Struct):
     features: dict[str, float]
     mix: dict[str, float]
     profile: Profile
-
-
-class Reply(msgspec.Struct, tag=True):
-    pass
-
-
-class Done(Reply):
-    pass
-
-
-class Failed(Reply):
-    status: int
-    detail: str
 
 
 class Manifest(Reply):
@@ -73,6 +47,7 @@ class Prepared(Reply):
 class Extracted(Reply):
     segments: list[tuple[float, float]]
     metadata: Metadata
+    finished: bool = True
 
 
 class Described(Reply):
@@ -92,23 +67,6 @@ class Trained(Reply):
 class Excerpted(Reply):
     blob: str
     content_type: str
-
-
-R = TypeVar("R", bound=Reply)
-Lane = Literal["query", "ingest", "errand"]
-"""Lanes have their own processes, so that no query or short errand waits behind ingest."""
-
-
-class Request(msgspec.Struct, Generic[R], tag=str.lower):
-    needs_store: ClassVar[bool] = False
-    """Only the process that owns the service's collections can answer."""
-    lane: ClassVar[Lane] = "query"
-    pace: ClassVar[Literal["prompt", "steady", "unhurried"]] = "steady"
-    """It must end by the query deadline; or show signs of life; or neither."""
-
-    @classmethod
-    def verb(cls) -> str:
-        return str(cls.__struct_config__.tag)
 
 
 class GetManifest(Request[Manifest], tag="manifest"):
@@ -173,6 +131,8 @@ class Forget(Request[Done]):
 class MatchTerm(msgspec.Struct):
     features: dict[str, Description]
     positive: bool = True
+    weights: dict[str, float] = {}
+    """Each feature's share of the term, on any scale."""
 
 
 class Match(Request[Matched]):
@@ -183,6 +143,8 @@ class Match(Request[Matched]):
     only: bytes | None = None
     """Object numbers as a Roaring bitmap, as is `without`."""
     without: bytes | None = None
+    also: list[int] = []
+    """The keys of segments to score besides those that the positive terms find."""
 
 
 class Train(Request[Trained]):
@@ -201,55 +163,5 @@ class CutExcerpt(Request[Excerpted], tag="excerpt"):
 
 class WriteSamples(Request[Done], tag="samples"):
     lane = "ingest"
+    remote = False  # It writes where it is told to.
     folder: bytes
-
-
-REMOTE_VERBS: tuple[type[Request[Any]], ...] = (
-    GetManifest, Wake, Identify, IdentifyTerm, Prepare, Extract, Describe,
-    Store, Forget, Match, Train, CutExcerpt,
-)  # fmt: skip
-"""What may be asked over a network. `samples` writes where it is told to, so it stays local."""
-
-
-def _array_to_wire(array: object) -> tuple[str, tuple[int, ...], bytes]:
-    if not isinstance(array, np.ndarray):
-        raise NotImplementedError(type(array))
-    return array.dtype.str, array.shape, array.tobytes()
-
-
-def _array_from_wire(_: type, wire: tuple[str, list[int], bytes]) -> object:
-    dtype, shape, content = wire
-    return np.frombuffer(content, dtype).reshape(shape).copy()
-
-
-def _decoder(kinds: list[Any]) -> "msgspec.msgpack.Decoder[Any]":
-    union = kinds[0]
-    for kind in kinds[1:]:
-        union |= kind
-    return msgspec.msgpack.Decoder(union, dec_hook=_array_from_wire)
-
-
-_requests = _decoder([*REMOTE_VERBS, WriteSamples])
-_replies = _decoder(Reply.__subclasses__())
-
-
-def encode(message: Request[Any] | Reply) -> bytes:
-    return msgspec.msgpack.encode(message, enc_hook=_array_to_wire)
-
-
-def encode_error(error: SuchlikeError) -> bytes:
-    # File names reach error texts, and need not be valid Unicode.
-    return encode(Failed(error.status, str(error).encode(errors="replace").decode()))
-
-
-def decode_request(wire: bytes) -> Request[Any]:
-    request: Request[Any] = _requests.decode(wire)
-    return request
-
-
-def decode_reply(wire: bytes) -> Any:
-    """The reply, or the error that the service raised."""
-    reply = _replies.decode(wire)
-    if isinstance(reply, Failed):
-        raise error_for(reply.status, reply.detail)
-    return reply

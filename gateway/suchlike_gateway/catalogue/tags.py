@@ -1,0 +1,153 @@
+"""What users and classes say of an object: tags, and metadata of the user's own."""
+
+import math
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+
+import sqlalchemy as sa
+
+from suchlike import api
+from suchlike.errors import BadRequest, TooLarge
+from suchlike_gateway.catalogue import searchable
+from suchlike_gateway.catalogue.schema import annotations, classes, files, objects, tags
+from suchlike_gateway.catalogue.sql import fold, in_chunks, upsert
+
+MAX_NAME = 200
+MAX_TEXT = 20_000
+MAX_INTEGER = 2**53
+RESERVED = ("class", "folder", "media_type", "modified", "name", "size", "tag")
+"""Filters give these fields a meaning of their own."""
+
+
+def tidy(text: str) -> str:
+    """Texts that look the same are the same."""
+    return unicodedata.normalize("NFC", " ".join(text.replace("\0", "").split()))
+
+
+def field_name(text: str) -> str:
+    """As a filter can spell it: `Shelf mark` is `shelf_mark`."""
+    return re.sub(r"\W+", "_", fold(text)).strip("_")
+
+
+def of_objects(db: sa.Connection, ids: Iterable[str]) -> dict[str, list[str]]:
+    found: dict[str, dict[str, str]] = defaultdict(dict)
+    listed = sa.select(tags.c.id, tags.c.folded, tags.c.name).order_by(tags.c.by_class)
+    for chunk in in_chunks(ids):
+        for id, folded, name in db.execute(listed.where(tags.c.id.in_(chunk))):
+            found[id].setdefault(folded, name)
+    return {id: [names[key] for key in sorted(names)] for id, names in found.items()}
+
+
+def counts(db: sa.Connection) -> list[api.TagCount]:
+    held = sa.select(objects.c.id).join(files).where(objects.c.id == tags.c.id).exists()
+    counted = sa.select(sa.func.min(tags.c.name), sa.func.count(tags.c.id.distinct()))
+    rows = db.execute(counted.where(held).group_by(tags.c.folded).order_by(tags.c.folded))
+    return [api.TagCount(*row) for row in rows]
+
+
+def memberships(db: sa.Connection, id: str) -> list[api.Membership]:
+    rows = db.execute(
+        sa.select(classes.c.name, classes.c.description, tags.c.score)
+        .join(tags, tags.c.name == classes.c.name)
+        .where(tags.c.id == id, tags.c.by_class)
+        .order_by(tags.c.score.desc())
+    )
+    return [api.Membership(*row) for row in rows]
+
+
+def annotate(db: sa.Connection, changes: Mapping[str, api.Annotation]) -> None:
+    """By object id. Removing a class's tag overrules the class for that object."""
+    for ids in in_chunks(changes):
+        before = _annotations_of(db, ids)
+        added, fields = {}, []
+        for id in ids:
+            change = changes[id]
+            if unwanted := [fold(tidy(name)) for name in change.remove_tags]:
+                db.execute(tags.delete().where(tags.c.id == id, tags.c.folded.in_(unwanted)))
+            for name in map(_checked_tag, change.add_tags):
+                added[id, fold(name)] = {
+                    "id": id,
+                    "folded": fold(name),
+                    "by_class": False,
+                    "name": name,
+                }
+            if change.metadata:
+                fields.append({"id": id, "fields": _changed(before.get(id, {}), change)})
+        upsert(db, tags, list(added.values()))
+        upsert(db, annotations, fields)
+        crowded = sa.select(tags.c.id).where(tags.c.id.in_(ids)).group_by(tags.c.id)
+        if db.scalar(crowded.having(sa.func.count() > api.MAX_TAGS)):
+            raise TooLarge(f"An object takes at most {api.MAX_TAGS:,} tags.")
+        _refresh(db, ids)
+
+
+def _annotations_of(db: sa.Connection, ids: list[str]) -> dict[str, api.Metadata]:
+    rows = db.execute(sa.select(annotations).where(annotations.c.id.in_(ids)))
+    return {row.id: row.fields for row in rows}
+
+
+def _checked_tag(text: str) -> str:
+    if not 0 < len(name := tidy(text)) <= MAX_NAME:
+        raise BadRequest(f"A tag has 1 to {MAX_NAME} characters, unlike {text[:40]!r}.")
+    return name
+
+
+def _changed(fields: api.Metadata, change: api.Annotation) -> api.Metadata:
+    changed = dict(fields)
+    for given, value in change.metadata.items():
+        if not 0 < len(name := field_name(given)) <= MAX_NAME or name in RESERVED:
+            raise BadRequest(f"A field cannot be named {given[:40]!r}. Choose another name.")
+        if value is None:
+            changed.pop(name, None)
+        elif isinstance(value, str):
+            if len(value) > MAX_TEXT:
+                raise TooLarge(f"The value of {name} has more than {MAX_TEXT:,} characters.")
+            changed[name] = value.replace("\0", "")
+        elif abs(value) <= MAX_INTEGER and math.isfinite(value):
+            changed[name] = value
+        else:
+            raise BadRequest(f"The number for {name} is too large. Give it as text.")
+    if len(changed) > api.MAX_FIELDS:
+        raise TooLarge(f"An object takes at most {api.MAX_FIELDS} fields of your own.")
+    return changed
+
+
+def pass_on(db: sa.Connection, old_id: str, new_id: str) -> None:
+    """A file was edited: what the user said of it holds for its new content too."""
+    theirs = db.execute(sa.select(tags).where(tags.c.id == old_id, ~tags.c.by_class))
+    upsert(db, tags, [{**row, "id": new_id} for row in theirs.mappings()])
+    if old_id in (fields := _annotations_of(db, [old_id, new_id])):
+        upsert(db, annotations, [{"id": new_id, "fields": fields.get(new_id, {}) | fields[old_id]}])
+
+
+def erase(db: sa.Connection, numbers: Collection[int]) -> None:
+    """For those of the objects that the user has forgotten at every path."""
+    for chunk in in_chunks(numbers):
+        held = sa.exists().where(files.c.object == objects.c.number)
+        ids = sa.select(objects.c.id).where(objects.c.number.in_(chunk), ~held)
+        for table in (tags, annotations):
+            db.execute(table.delete().where(table.c.id.in_(ids)))
+
+
+def add_members(db: sa.Connection, name: str, scores: Mapping[int, float]) -> None:
+    """Tags objects, given by number, as members of a class."""
+    for chunk in in_chunks(scores):
+        known = objects.c.number.in_(chunk) & objects.c.id.is_not(None)
+        rows = db.execute(sa.select(objects.c.number, objects.c.id).where(known))
+        member = {"folded": fold(name), "by_class": True, "name": name}
+        upsert(db, tags, [{"id": id, **member, "score": scores[number]} for number, id in rows])
+    searchable.refresh(db, scores)
+
+
+def remove_members(db: sa.Connection, name: str) -> None:
+    """The same tag stays where the user set it."""
+    gone = tags.delete().where(tags.c.folded == fold(name), tags.c.by_class).returning(tags.c.id)
+    _refresh(db, db.scalars(gone).all())
+
+
+def _refresh(db: sa.Connection, ids: Iterable[str]) -> None:
+    for chunk in in_chunks(ids):
+        numbers = db.scalars(sa.select(objects.c.number).where(objects.c.id.in_(chunk))).all()
+        searchable.refresh(db, numbers)

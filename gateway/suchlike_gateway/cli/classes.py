@@ -1,0 +1,8 @@
+"""`suchlike classes`."""
+
+import click
+
+
+@click.command("classes")
+def command() -> None:
+    raise NotImplementedError

@@ -1,0 +1,8 @@
+"""`suchlike duplicates`."""
+
+import click
+
+
+@click.command("duplicates")
+def command() -> None:
+    raise NotImplementedError

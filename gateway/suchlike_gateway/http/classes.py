@@ -1,0 +1,5 @@
+"""The routes of generative classes."""
+
+from litestar.types import ControllerRouterHandler
+
+ROUTES: list[ControllerRouterHandler] = []

@@ -1,0 +1,5 @@
+"""The routes of duplicates."""
+
+from litestar.types import ControllerRouterHandler
+
+ROUTES: list[ControllerRouterHandler] = []

@@ -1,0 +1,5 @@
+"""The routes of a browser's sign-in."""
+
+from litestar.types import ControllerRouterHandler
+
+ROUTES: list[ControllerRouterHandler] = []

@@ -1,0 +1,5 @@
+"""The verbs of generative classes."""
+
+from suchlike.runtime.context import Handlers
+
+HANDLERS: Handlers = {}

@@ -1,0 +1,5 @@
+"""The verbs of checking a library."""
+
+from suchlike.runtime.context import Handlers
+
+HANDLERS: Handlers = {}
