@@ -87,6 +87,7 @@ class Agreement(NamedTuple):
     """The share of the overlap's pattern that is the same in both."""
     fidelity: float
     """The median local correlation of that pattern: near 1 for a copy, less for a second shot."""
+    warp: Warp
 
 
 def align(query: View, stored: View) -> Agreement | None:
@@ -254,6 +255,7 @@ def _agreement(query: View, stored: View, warp: Warp, pairs: int) -> Agreement |
         fidelity=float(
             np.quantile(correlations, 0.5, weights=weights + 1e-9, method="inverted_cdf")
         ),
+        warp=warp,
     )
 
 

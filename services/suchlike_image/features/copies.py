@@ -143,6 +143,10 @@ def _row(stored: StoredFeature, kind: str, time: float) -> Array:
     return np.asarray(stored.evidence(kind, time, np.nextafter(time, np.inf)).values[0])
 
 
+def stored_view(stored: StoredFeature, time: float) -> View:
+    return _view(*(_row(stored, kind, time) for kind in EVIDENCE))
+
+
 def _stored(index: Index, segment: int, near: float | None) -> Iterator[Timed]:
     """The segment's picture that is `near` a time, or else a few of them."""
     key = np.array(segment)
@@ -151,7 +155,7 @@ def _stored(index: Index, segment: int, near: float | None) -> Iterator[Timed]:
     times = stored.evidence("extent", *stored.span_of(int(positions_of(key)))).times
     if len(times):
         for time in times[_spread(len(times)) if near is None else [np.abs(times - near).argmin()]]:
-            yield time, _view(*(_row(stored, kind, time) for kind in EVIDENCE))
+            yield time, stored_view(stored, time)
 
 
 def _leads(views: Iterable[tuple[int, View]], index: Index, limit: int) -> list[Lead]:
