@@ -39,10 +39,15 @@ class Index:
         """Rows in the whole collection."""
         return self.store.count(self.collection)
 
-    def nearest(self, queries: Array, limit: int, without: Collection[int] = ()) -> Neighbours:
-        """The `limit` nearest rows to each query row, in one batch, leaving out some objects."""
+    def nearest(
+        self, queries: Array, limit: int, without: Collection[int] = (), effort: float = 1
+    ) -> Neighbours:
+        """The `limit` nearest rows to each query row, in one batch, leaving out some objects.
+
+        In a large collection some are missed. More `effort` misses fewer, and takes longer.
+        """
         among = replace(self.allowed, without_objects=(*self.allowed.without_objects, *without))
-        return self.store.nearest(self.collection, self.space, queries, limit, among)
+        return self.store.nearest(self.collection, self.space, queries, limit, among, effort)
 
     def within(self, queries: Array, segments: Array) -> Neighbours:
         """The exact distance from each query row to every row of the segments."""

@@ -5,7 +5,7 @@ position in one integer. Every row has a time in seconds, which decides its segm
 """
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import msgspec
 import numpy as np
@@ -32,6 +32,12 @@ def positions_of(keys: Array) -> Array:
 def positions_at(starts: Array, times: ArrayLike) -> Array:
     """The segment that holds each time. The first and last also take what lies beyond them."""
     return np.maximum(np.searchsorted(starts, np.asarray(times), side="right") - 1, 0)
+
+
+def ranges(starts: Array, stops: Array) -> Array:
+    """The integers from each start up to its stop, one range after another."""
+    lengths = stops - starts
+    return np.asarray(np.arange(lengths.sum()) + np.repeat(stops - lengths.cumsum(), lengths))
 
 
 class Rows(msgspec.Struct):
@@ -99,6 +105,18 @@ class Neighbours(Points):
 
     query_rows: Array
     distances: Array
+
+
+P = TypeVar("P", bound=Points)
+
+
+def joined(parts: Sequence[P]) -> P:
+    columns = zip(*map(msgspec.structs.astuple, parts), strict=True)
+    return type(parts[0])(*map(np.concatenate, columns))
+
+
+def taken(points: P, which: Array) -> P:
+    return type(points)(*(column[which] for column in msgspec.structs.astuple(points)))
 
 
 class Matches(msgspec.Struct):

@@ -116,6 +116,15 @@ def test_writes_repeat_safely_and_last(reopen):
     assert set(store.nearest("c", SPACE, values[:1], 99, EVERYTHING).objects) == set(range(3, 11))
 
 
+def test_the_census_counts_each_objects_points(reopen):
+    store = reopen()
+    assert store.census("c", EVERYTHING) == {}
+    fill(store)
+    store.remove("c", [2])
+    assert store.census("c", Selection(objects=[1, 2, 3])) == {1: 4, 3: 4}
+    assert sum(store.census("c", EVERYTHING).values()) == 36
+
+
 def test_a_missing_collection_is_empty(reopen):
     store = reopen()
     _, values = fill(store)

@@ -11,11 +11,12 @@ from typing import Self
 
 import numpy as np
 
+from suchlike.clusters import k_means, nearest_centres
 from suchlike.errors import BadRequest
 from suchlike.feature import TrainableFeature
 from suchlike.store import Space
 from suchlike.vectors import Array, Vectors
-from suchlike_image.features.codebooks import k_means, nearest_words, shipped
+from suchlike_image.features.codebooks import shipped
 from suchlike_image.features.picture import Picture, PictureFeature, one_row
 
 TRAINING_PICTURES = 2000
@@ -38,7 +39,7 @@ class BagOfWords(PictureFeature, TrainableFeature[Picture]):
     def extract(self, decoded: Picture) -> Vectors | None:
         if not len(descriptors := self.descriptors(decoded)):
             return None
-        nearest = nearest_words(descriptors, (self._trained or shipped(self.name))["words"])
+        nearest = nearest_centres(descriptors, (self._trained or shipped(self.name))["words"])
         return one_row(decoded, np.sqrt(np.bincount(nearest, minlength=self.space.size)))
 
     def train(self, examples: Iterable[Picture]) -> dict[str, Array]:

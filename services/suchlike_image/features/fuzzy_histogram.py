@@ -6,10 +6,10 @@ their square roots, so the Euclidean distance is that of Hellinger.
 
 import numpy as np
 
+from suchlike.clusters import squared_distances
 from suchlike.feature import Calibration
 from suchlike.store import Space
 from suchlike.vectors import Array
-from suchlike_image.features.codebooks import squared_distances
 from suchlike_image.features.color import ColorFeature, basic_colors
 
 BINS = 15

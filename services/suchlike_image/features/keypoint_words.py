@@ -10,8 +10,9 @@ from itertools import product
 
 import numpy as np
 
+from suchlike.clusters import k_means, squared_distances
 from suchlike.vectors import Array
-from suchlike_image.features.codebooks import k_means, shipped, squared_distances
+from suchlike_image.features.codebooks import shipped
 from suchlike_image.features.keypoints import keypoints, mirrored_descriptors
 from suchlike_image.features.picture import Picture
 

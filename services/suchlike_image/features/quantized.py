@@ -1,8 +1,8 @@
 """A colour feature after mapping each pixel to the nearest basic colour, as in Cineast."""
 
+from suchlike.clusters import nearest_centres
 from suchlike.feature import Calibration
 from suchlike.vectors import Array
-from suchlike_image.features.codebooks import nearest_words
 from suchlike_image.features.color import ColorFeature, basic_colors
 
 # Rounding to the palette moves unrelated pictures this much further apart.
@@ -20,5 +20,5 @@ class Quantized(ColorFeature):
 
     def measure(self, lab: Array) -> Array:
         palette = basic_colors(self._colors)
-        nearest = nearest_words(lab.reshape(-1, 3), palette)
+        nearest = nearest_centres(lab.reshape(-1, 3), palette)
         return self._inner.measure(palette[nearest].reshape(lab.shape))

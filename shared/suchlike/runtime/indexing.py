@@ -1,6 +1,7 @@
 """The verbs that keep the collections in step with the feature files."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -9,7 +10,9 @@ from suchlike.errors import NotFound
 from suchlike.feature_files import FeatureFile
 from suchlike.index import collection_name
 from suchlike.runtime.context import Context
-from suchlike.vectors import Points
+from suchlike.vectors import Array, Points, joined
+
+BYTES_PER_BATCH = 64 << 20
 
 
 def store(context: Context, request: messages.Store) -> messages.Done:
@@ -24,14 +27,28 @@ def store(context: Context, request: messages.Store) -> messages.Done:
     for (name, version), files in holders.items():
         collection, space = collection_name(name, version), context.feature(name, version).space
         context.store.remove(collection, [file.number for file in files])
-        for file in files:
-            context.alive()
-            if (stored := file.feature(name)) and len((rows := stored.rows()).times):
-                segments, positions = stored.segments_at(rows.times), np.arange(len(rows.times))
-                points = Points(segments, rows.times, positions)
-                context.store.add(collection, space, points, rows.values)
+        for batch in _batches(context, files, name):
+            points, values = zip(*batch, strict=True)
+            context.store.add(collection, space, joined(points), np.concatenate(values))
     context.store.flush()
     return messages.Done()
+
+
+def _batches(
+    context: Context, files: list[FeatureFile], name: str
+) -> Iterator[list[tuple[Points, Array]]]:
+    """As large as memory allows, since the store has a quicker way with many rows."""
+    batch, size = [], 0
+    for file in files:
+        context.alive()
+        if (stored := file.feature(name)) and len((rows := stored.rows()).times):
+            segments, positions = stored.segments_at(rows.times), np.arange(len(rows.times))
+            batch.append((Points(segments, rows.times, positions), rows.values))
+            if (size := size + rows.values.nbytes) > BYTES_PER_BATCH:
+                yield batch
+                batch, size = [], 0
+    if batch:
+        yield batch
 
 
 def forget(context: Context, request: messages.Forget) -> messages.Done:

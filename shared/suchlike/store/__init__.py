@@ -46,6 +46,10 @@ class Selection:
     segments: Collection[int] | None = None
     without_objects: Collection[int] = ()
 
+    @property
+    def can_match(self) -> bool:
+        return all(allowed is None or len(allowed) for allowed in (self.objects, self.segments))
+
 
 class Store(ABC):
     """A collection that does not exist reads as an empty one. Writes last once flushed."""
@@ -54,7 +58,8 @@ class Store(ABC):
     def collections(self) -> list[str]: ...
 
     @abstractmethod
-    def add(self, collection: str, space: Space, points: Points, values: Array) -> None: ...
+    def add(self, collection: str, space: Space, points: Points, values: Array) -> None:
+        """What was flushed of the same objects must have been removed."""
 
     @abstractmethod
     def remove(self, collection: str, objects: Collection[int]) -> None: ...
@@ -67,6 +72,10 @@ class Store(ABC):
 
     @abstractmethod
     def count(self, collection: str) -> int: ...
+
+    @abstractmethod
+    def census(self, collection: str, among: Selection) -> dict[int, int]:
+        """The exact number of points of each object that has any."""
 
     @abstractmethod
     def close(self) -> None: ...
@@ -82,30 +91,41 @@ class Store(ABC):
         self, collection: str, among: Selection, sample: int | None
     ) -> list[tuple[UUID, object]]: ...
 
+    def unsettled(self) -> int:
+        """Rows that are searchable, but wait for an index which only a running store builds."""
+        return 0
+
     def nearest(
-        self, collection: str, space: Space, queries: Array, limit: int, among: Selection
+        self,
+        collection: str,
+        space: Space,
+        queries: Array,
+        limit: int,
+        among: Selection,
+        effort: float = 1,
     ) -> Neighbours:
-        answerable = len(queries) and self.count(collection) and _can_match(among)
+        """In a large collection some may be missed: the fewer, the greater the `effort`."""
+        answerable = len(queries) and self.count(collection) and among.can_match
         batches = self._search(collection, space, queries, limit, among) if answerable else []
-        points = _points([point for batch in batches for point, _ in batch])
-        scores = np.array([score for batch in batches for _, score in batch], np.float32)
+        points = points_of([point for batch in batches for point, _ in batch])
+        scores = [score for batch in batches for _, score in batch]
         return Neighbours(
             points.segments,
             points.times,
             points.rows,
             query_rows=np.repeat(np.arange(len(batches)), [len(batch) for batch in batches]),
-            distances=1 - scores if space.distance in ("cosine", "sparse") else scores,
+            distances=as_distances(space, scores),
         )
 
     def vectors(
         self, collection: str, space: Space, among: Selection, sample: int | None = None
     ) -> tuple[Points, Array]:
         """Dense rows in order of segment and time: all, or at most `sample` at random."""
-        answerable = self.count(collection) and _can_match(among)
+        answerable = self.count(collection) and among.can_match
         fetched = self._fetch(collection, among, sample) if answerable else []
         fetched.sort(key=lambda entry: entry[0].int)
         values = np.array([vector for _, vector in fetched], np.float32).reshape(-1, space.size)
-        return _points([point for point, _ in fetched]), values
+        return points_of([point for point, _ in fetched]), values
 
 
 def open_store(settings: Settings, service: str) -> Store:
@@ -141,11 +161,13 @@ def sparse_entries(row: Array) -> tuple[list[int], list[float]]:
     return indices.tolist(), np.bincount(inverse, used[:, 1]).tolist()
 
 
-def _points(ids: Sequence[UUID]) -> Points:
+def points_of(ids: Sequence[UUID]) -> Points:
     fields = np.frombuffer(b"".join([point.bytes for point in ids]), _ID_LAYOUT)
     segments, rows = fields["segment"].astype(np.int64), fields["row"].astype(np.int64)
     return Points(segments, fields["milliseconds"] / 1000, rows)
 
 
-def _can_match(among: Selection) -> bool:
-    return all(allowed is None or len(allowed) for allowed in (among.objects, among.segments))
+def as_distances(space: Space, scores: Sequence[float]) -> Array:
+    """Qdrant's scores, some of which grow with likeness."""
+    given = np.array(scores, np.float32)
+    return 1 - given if space.distance in ("cosine", "sparse") else given

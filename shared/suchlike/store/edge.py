@@ -1,161 +1,301 @@
-"""The embedded store: one Qdrant Edge shard per collection, owned by one process."""
+"""The embedded store, on Qdrant Edge, owned by one process.
 
+A collection is one writable shard, `NAME/`, and the sealed ones in `.sealed/NAME/`. Every change of
+which shards there are is one rename, so a crash at any moment leaves each row in just one.
+"""
+
+import logging
 import shutil
+import subprocess
+import threading
+import uuid
+from collections import Counter
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, cast
 from uuid import UUID
 
 import filelock
-import qdrant_edge as edge
+import numpy as np
 
 from suchlike.errors import Unavailable
-from suchlike.store import Selection, Space, Store, payloads, point_ids, sparse_entries
-from suchlike.vectors import Array, Points
+from suchlike.store import Selection, Space, Store, merging, shards
+from suchlike.store.exact import normalised
+from suchlike.store.sealed import About, SealedShard, make_durable, write_points
+from suchlike.store.writable import WritableShard, create_writable
+from suchlike.vectors import Array, Neighbours, Points, joined, objects_of, taken
 
-VECTOR = "v"
-UNFINISHED = ".unfinished"
+SEALED, UNFINISHED = ".sealed", ".unfinished"
 HANDOVER_SECONDS = 5
-POINTS_PER_WRITE = 2048
-ALL_POINTS = 1_000_000
+SEAL_ROWS = 8192
+"""Scanning this many costs as much as a lookup in any number does."""
+ROWS_PER_NEIGHBOUR, ROWS_PER_BATCH = 300, 300_000
+"""How many rows a lookup compares, with the most for all lookups of a batch together."""
+
+log = logging.getLogger(__name__)
 
 
 class EdgeStore(Store):
     def __init__(self, folder: Path, wait: float = HANDOVER_SECONDS) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self._folder = folder
-        self._lock = filelock.FileLock(folder / "owner.lock")
+        self._owner = filelock.FileLock(folder / "owner.lock")
         try:
-            self._lock.acquire(timeout=wait)
+            self._owner.acquire(timeout=wait)
         except filelock.Timeout:
             raise Unavailable(
                 f"Another process owns the collections in {folder}. "
                 "Start further copies of a service with --worker."
             ) from None
         shutil.rmtree(folder / UNFINISHED, ignore_errors=True)
-        self._shards: dict[str, edge.EdgeShard] = {}
-        self._unflushed: set[str] = set()
+        self._writable: dict[str, WritableShard] = {}
+        self._sealed: dict[str, list[SealedShard]] = {}
+        self._written: dict[str, Space] = {}
+        # One thread waits for merges. It takes this lock to choose one and to adopt its result.
+        self._lock = threading.RLock()
+        self._merger: threading.Thread | None = None
+        self._merge: subprocess.Popen[bytes] | None = None
+        self._removed: list[tuple[str, Collection[int]]] = []
+        """Since the present merge began."""
+        self._failed: set[Path] = set()
 
     def collections(self) -> list[str]:
-        return sorted(path.name for path in self._folder.iterdir() if path.is_dir())
+        paths = (*self._folder.iterdir(), *(self._folder / SEALED).glob("*"))
+        return sorted({path.name for path in paths if path.is_dir() and path.name[0] != "."})
 
     def add(self, collection: str, space: Space, points: Points, values: Array) -> None:
-        if not (self._folder / collection).exists():
-            self._create(collection, space)
-        entries = list(zip(point_ids(points), values, payloads(points), strict=True))
-        for start in range(0, len(entries), POINTS_PER_WRITE):
-            batch = [
-                edge.Point(point, {VECTOR: _vector(space, row)}, payload)
-                for point, row, payload in entries[start : start + POINTS_PER_WRITE]
-            ]
-            self._update(collection, edge.UpdateOperation.upsert_points(batch))
+        with self._lock:
+            self._written[collection] = space
+            if len(values) >= SEAL_ROWS:
+                return self._seal(collection, self._unfinished(), space, points, values)
+            if not (shard := self._writable_of(collection)):
+                create_writable(aside := self._unfinished(), space)
+                shard = WritableShard(aside.rename(self._folder / collection))
+            self._writable[collection] = shard
+            return shard.add(space, points, values)
 
     def remove(self, collection: str, objects: Collection[int]) -> None:
-        theirs = _filter(Selection(objects=objects))
-        if self.count(collection) and self._shard(collection).count(
-            edge.CountRequest(True, theirs)
-        ):
-            self._update(collection, edge.UpdateOperation.delete_points_by_filter(theirs))
+        with self._lock:
+            if writable := self._writable_of(collection):
+                writable.remove(objects)
+            for shard in self._sealed_of(collection):
+                shard.remove(objects)
+            if self._merge:
+                self._removed.append((collection, objects))
 
     def drop(self, collection: str) -> None:
-        self._unflushed.discard(collection)
-        if shard := self._shards.pop(collection, None):
-            shard.close()
-        if (self._folder / collection).exists():
-            shutil.rmtree((self._folder / collection).rename(self._folder / UNFINISHED))
+        with self._lock:
+            self._written.pop(collection, None)
+            for shard in (self._writable.pop(collection, None), *self._sealed.pop(collection, ())):
+                if shard:
+                    shard.close()
+            self._delete(self._folder / SEALED / collection)
+            self._delete(self._folder / collection)
 
     def flush(self) -> None:
-        for collection in self._unflushed:
-            self._shards[collection].flush()
-        self._unflushed.clear()
+        with self._lock:
+            for shard in self._writable.values():
+                shard.flush()
+            for collection, space in self._written.items():
+                if collection in self._writable and self._writable[collection].count >= SEAL_ROWS:
+                    contents = self._writable[collection].contents(space)
+                    self._writable.pop(collection).close()
+                    self._seal(collection, self._folder / collection, space, *contents)
+            self._written.clear()
+            self._start_merging()
+
+    def unsettled(self) -> int:
+        with self._lock:
+            for collection in self.collections():
+                with suppress(Unavailable):
+                    self._sealed_of(collection)
+            self._start_merging()
+            return sum(
+                shard.count for collection in self._sealed for shard in self._due(collection)
+            )
 
     def count(self, collection: str) -> int:
-        if collection not in self._shards and not (self._folder / collection).exists():
-            return 0
-        return self._shard(collection).info().points_count
+        with self._lock:
+            held = (self._writable_of(collection), *self._sealed_of(collection))
+            return sum(shard.count for shard in held if shard)
+
+    def census(self, collection: str, among: Selection) -> dict[int, int]:
+        with self._lock:
+            writable = self._writable_of(collection)
+            counts = Counter(writable.census(among) if writable and among.can_match else {})
+            for shard in self._sealed_of(collection):
+                if shard.indexed:
+                    _ = shard.index  # So that a damaged one is reported.
+                numbers = objects_of(shard.segments[shard.places(among)])
+                held, rows = np.unique(numbers, return_counts=True)
+                counts.update(dict(zip(held.tolist(), rows.tolist(), strict=True)))
+            return dict(counts)
 
     def close(self) -> None:
-        self.flush()
-        while self._shards:
-            self._shards.popitem()[1].close()
-        self._lock.release()
+        with self._lock:
+            for writable in self._writable.values():
+                writable.flush()
+                writable.close()
+            for shard in (shard for held in self._sealed.values() for shard in held):
+                shard.close()
+            self._writable.clear()
+            self._sealed.clear()
+            if self._merge:
+                self._merge.kill()
+            merger = self._merger
+        if merger:
+            merger.join()
+        self._owner.release()
+
+    def nearest(
+        self,
+        collection: str,
+        space: Space,
+        queries: Array,
+        limit: int,
+        among: Selection,
+        effort: float = 1,
+    ) -> Neighbours:
+        with self._lock:
+            found = super().nearest(collection, space, queries, limit, among)
+            if not (sealed := self._sealed_of(collection)) or not (len(queries) and limit):
+                return found
+            if not all(shard.indexed for shard in sealed):
+                self._start_merging()
+            reach = effort * min(ROWS_PER_NEIGHBOUR * limit, ROWS_PER_BATCH / len(queries))
+            # The cells of a small shard are wider, so it needs more than its share.
+            roots = np.sqrt([shard.count + 1 for shard in sealed])
+            reaches = zip(sealed, (reach * roots / roots.sum()).tolist(), strict=True)
+            parts = [shard.nearest(queries, limit, among, int(own)) for shard, own in reaches]
+        found = joined([found, *parts])
+        order = np.lexsort((found.distances, found.query_rows))
+        asked = found.query_rows[order]
+        return taken(found, order[np.arange(len(asked)) - np.searchsorted(asked, asked) < limit])
+
+    def vectors(
+        self, collection: str, space: Space, among: Selection, sample: int | None = None
+    ) -> tuple[Points, Array]:
+        with self._lock:
+            if not (sealed := self._sealed_of(collection)):
+                return super().vectors(collection, space, among, sample)
+            held = [shard.places(among) for shard in sealed]
+            if sample:
+                share, rng = (
+                    min(sample / max(self.count(collection), 1), 1),
+                    np.random.default_rng(0),
+                )
+                held = [rng.choice(own, int(share * len(own)), replace=False) for own in held]
+                sample -= sum(map(len, held))
+            parts = [
+                (shard.points(own), shard.values[own].astype(np.float32))
+                for shard, own in zip(sealed, held, strict=True)
+            ]
+            if sample != 0:
+                parts.append(super().vectors(collection, space, among, sample))
+        points = joined([points for points, _ in parts])
+        order = np.lexsort((points.rows, points.times, points.segments))
+        return taken(points, order), np.concatenate([values for _, values in parts])[order]
 
     def _search(
         self, collection: str, space: Space, queries: Array, limit: int, among: Selection
     ) -> list[list[tuple[UUID, float]]]:
-        allowed = _filter(among) if among != Selection() else None
-        params = edge.SearchParams(exact=among.segments is not None)
-        requests = [
-            edge.QueryRequest(
-                limit,
-                query=edge.Query.Nearest(_vector(space, row), using=VECTOR),
-                filter=allowed,
-                params=params,
-            )
-            for row in queries
-        ]
-        batches = self._shard(collection).query_batch(edge.QueryBatchRequest(requests))
-        return [[(cast(UUID, point.id), point.score) for point in batch] for batch in batches]
+        shard = self._writable_of(collection)
+        return shard.search(space, queries, limit, among) if shard else []
 
     def _fetch(
         self, collection: str, among: Selection, sample: int | None
     ) -> list[tuple[UUID, object]]:
-        request = edge.QueryRequest(
-            sample or min(ALL_POINTS, self.count(collection)),
-            query=edge.Sample.Random if sample else None,
-            filter=_filter(among),
-            with_vector=True,
-        )
-        points: list[Any] = self._shard(collection).query(request)
-        return [(point.id, point.vector[VECTOR]) for point in points]
+        shard = self._writable_of(collection)
+        return shard.fetch(among, sample) if shard else []
 
-    def _shard(self, collection: str) -> edge.EdgeShard:
-        if collection not in self._shards:
-            self._shards[collection] = edge.EdgeShard.load(str(self._folder / collection))
-        return self._shards[collection]
+    def _writable_of(self, collection: str) -> WritableShard | None:
+        if collection not in self._writable and (self._folder / collection).exists():
+            self._writable[collection] = WritableShard(self._folder / collection)
+        return self._writable.get(collection)
 
-    def _update(self, collection: str, operation: edge.UpdateOperation) -> None:
-        self._shard(collection).update(operation)
-        self._unflushed.add(collection)
+    def _sealed_of(self, collection: str) -> list[SealedShard]:
+        if collection not in self._sealed:
+            with shards.loading(collection):
+                held = list(
+                    map(SealedShard, sorted((self._folder / SEALED / collection).glob("*")))
+                )
+            replaced = {name for shard in held for name in shard.about.replaces}
+            for name in replaced:
+                self._delete(self._folder / SEALED / collection / name)
+            self._sealed[collection] = [each for each in held if each.folder.name not in replaced]
+        return self._sealed[collection]
 
-    def _create(self, collection: str, space: Space) -> None:
-        """Made aside and renamed, so that a crash leaves no half-made shard."""
-        folder = self._folder / UNFINISHED
-        folder.mkdir(exist_ok=True)
-        shard = edge.EdgeShard.create(str(folder), _config(space))
-        for field in ("object", "segment"):
-            schema = edge.IntegerIndexParams(lookup=True, range=False)
-            shard.update(edge.UpdateOperation.create_field_index(field, schema))
-        shard.flush()
-        shard.close()
-        folder.rename(self._folder / collection)
+    def _seal(
+        self, collection: str, folder: Path, space: Space, points: Points, values: Array
+    ) -> None:
+        """`folder` is new, or the writable shard's own, which thus goes as its rows arrive."""
+        order = np.lexsort((points.rows, points.segments))
+        rows = normalised(space, values) if space.distance == "cosine" else values
+        write_points(folder, About(space), taken(points, order))[:] = rows[order]
+        self._adopt(collection, folder)
 
+    def _adopt(self, collection: str, folder: Path) -> None:
+        held, home = self._sealed_of(collection), self._folder / SEALED / collection
+        home.mkdir(parents=True, exist_ok=True)
+        make_durable(folder)
+        held.append(SealedShard(folder.rename(home / uuid.uuid4().hex)))
 
-def _config(space: Space) -> edge.EdgeConfig:
-    dense, sparse = {}, {}
-    if space.distance == "sparse":
-        sparse[VECTOR] = edge.EdgeSparseVectorParams()
-    else:
-        dense[VECTOR] = edge.EdgeVectorParams(
-            space.size,
-            getattr(edge.Distance, space.distance.title()),
-            on_disk=True,
-            datatype=getattr(edge.VectorStorageDatatype, space.dtype.title()),
-        )
-    # Feature files are the log: whatever was not flushed is stored from them again.
-    return edge.EdgeConfig(dense, sparse, max_search_threads=1, wal_enabled=False)
+    def _unfinished(self) -> Path:
+        (self._folder / UNFINISHED).mkdir(exist_ok=True)
+        return self._folder / UNFINISHED / uuid.uuid4().hex
 
+    def _delete(self, folder: Path) -> None:
+        if folder.exists():
+            shutil.rmtree(folder.rename(self._unfinished()))
 
-def _vector(space: Space, row: Array) -> Any:
-    return edge.SparseVector(*sparse_entries(row)) if space.distance == "sparse" else row.tolist()
+    def _due(self, collection: str) -> list[SealedShard]:
+        return merging.due([s for s in self._sealed[collection] if s.folder not in self._failed])
 
+    def _start_merging(self) -> None:
+        if not self._merger and any(map(self._due, self._sealed)):
+            self._merger = threading.Thread(target=self._merge_all, daemon=True)
+            self._merger.start()
 
-def _filter(among: Selection) -> edge.Filter:
-    def any_of(field: str, values: Collection[int]) -> Any:
-        return edge.FieldCondition(field, match=edge.MatchAny(list(values)))
+    def _merge_all(self) -> None:
+        while True:
+            with self._lock:
+                if not (collection := next(filter(self._due, self._sealed), None)):
+                    self._merger = None
+                    return
+                sources, target = self._due(collection), self._unfinished()
+            try:
+                self._merge_one(collection, sources, target)
+            except (OSError, Unavailable) as error:
+                log.warning("Could not index %s, so it stays slow to search: %s", collection, error)
+                with self._lock:
+                    self._failed |= {source.folder for source in sources}
+            finally:
+                self._merge = None
+                shutil.rmtree(target, ignore_errors=True)
 
-    required = {"object": among.objects, "segment": among.segments}
-    return edge.Filter(
-        must=[any_of(field, values) for field, values in required.items() if values is not None],
-        must_not=[any_of("object", among.without_objects)] if among.without_objects else None,
-    )
+    def _merge_one(self, collection: str, sources: list[SealedShard], target: Path) -> None:
+        def is_wanted() -> bool:
+            return sources[0] in self._sealed.get(collection, ())
+
+        with self._lock:
+            if not is_wanted():
+                return
+            self._merge, self._removed = (child := merging.start(target, sources)), []
+        with child:
+            assert child.stderr
+            complaint = child.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
+            child.wait()
+        with self._lock:
+            if not is_wanted():
+                return
+            if child.returncode:
+                raise Unavailable(complaint or f"status {child.returncode}")
+            merged = SealedShard(target)
+            merged.remove([n for name, gone in self._removed if name == collection for n in gone])
+            merged.close()
+            self._adopt(collection, target)
+            # The sources go first: until then, it is the merged shard that says they are stale.
+            for shard in (*sources, *self._sealed[collection][-1:] * (not merged.count)):
+                self._sealed[collection].remove(shard)
+                shard.close()
+                self._delete(shard.folder)

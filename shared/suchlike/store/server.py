@@ -62,6 +62,14 @@ class ServerStore(Store):
         exists = self._client.collection_exists(name)
         return self._client.count(name, exact=False).count if exists else 0
 
+    def census(self, collection: str, among: Selection) -> dict[int, int]:
+        if not (among.can_match and self.count(collection)):
+            return {}
+        name, allowed = self._prefix + collection, _filter(among)
+        most = self._client.count(name, allowed).count or 1
+        hits = self._client.facet(name, "object", allowed, limit=most, exact=True).hits
+        return {int(hit.value): hit.count for hit in hits if hit.count}
+
     def close(self) -> None:
         self._client.close()
 

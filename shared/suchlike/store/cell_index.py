@@ -1,0 +1,121 @@
+"""A sealed shard's index: its coarse rows in a Qdrant shard, with ids in order of cell."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import qdrant_edge as edge
+
+from suchlike.store import Space, as_distances, shards
+from suchlike.store.coarse import Cells, Shortening, coarse_rows, coarse_space
+from suchlike.vectors import Array, ranges
+
+CELL = "cell"
+SCAN_ADVANTAGE = 3
+"""Qdrant scans a whole shard this many times faster, row for row, than some of its cells."""
+
+
+def build_index(folder: Path, space: Space, values: Array) -> None:
+    coarse, sparse = coarse_space(space), space.distance == "sparse"
+    shortening = None if sparse or coarse == space else Shortening.fit(values, coarse.size)
+    fitted = vars(shortening) if shortening else {}
+    if sparse:
+        rows, order, numbers = values, np.arange(len(values)), None
+    else:
+        rows = coarse_rows(space, shortening, values, stored=True)
+        cells, order = Cells.fit(rows)
+        fitted = fitted | vars(cells)
+        numbers = np.repeat(np.arange(len(cells.centres)), np.diff(cells.starts))
+
+    shard = shards.create(folder / "qdrant", coarse, () if sparse else (CELL,), sealed=True)
+    for start in range(0, len(order), shards.POINTS_PER_WRITE):
+        batch = rows[order[start : start + shards.POINTS_PER_WRITE]]
+        points = [
+            edge.Point(
+                point,
+                {shards.VECTOR: shards.vector(coarse, row)},
+                None if numbers is None else {CELL: int(numbers[point])},
+            )
+            for point, row in enumerate(coarse_rows(space, None, batch, stored=True), start)
+        ]
+        shard.update(edge.UpdateOperation.upsert_points(points))
+    shard.optimize()
+    shard.flush()
+    shard.close()
+    np.savez(folder / "fitted.npz", **fitted)
+    np.save(folder / "places.npy", order.astype(np.uint32))
+    np.save(folder / "ids.npy", np.argsort(order).astype(np.uint32))
+
+
+class CellIndex:
+    """It speaks of rows by their places in the sealed shard."""
+
+    def __init__(self, folder: Path, space: Space) -> None:
+        self._space, self._coarse = space, coarse_space(space)
+        self.is_exact = self._coarse is space
+        """Its distances are the true ones."""
+        with shards.loading(folder.parent.parent.name), np.load(folder / "fitted.npz") as fitted:
+            self._cells = Cells(fitted["centres"], fitted["starts"]) if fitted.files else None
+            parts = [fitted[part] for part in ("mean", "axes", "turn") if part in fitted.files]
+            self._shortening = Shortening(*parts) if parts else None
+            self._places, self._ids = (
+                np.asarray(np.load(folder / f"{name}.npy", "r")) for name in ("places", "ids")
+            )
+            self._shard = edge.EdgeShard.load(str(folder / "qdrant"))
+
+    def close(self) -> None:
+        self._shard.close()
+
+    def remove(self, places: Array) -> None:
+        self._shard.update(edge.UpdateOperation.delete_points(self._ids[places].tolist()))
+        self._shard.flush()
+
+    def mask(self, places: Array, allowed: bool) -> Array:
+        """For `nearest`: only those rows, or all but those."""
+        mask = np.full(len(self._ids), not allowed)
+        mask[self._ids[places]] = allowed
+        return mask
+
+    def nearest(
+        self, queries: Array, limit: int, mask: Array | None, reach: int
+    ) -> tuple[Array, Array, Array]:
+        """The query row, the place and the distance of each neighbour."""
+        rows = coarse_rows(self._space, self._shortening, queries, stored=False)
+        requests = [
+            shards.request(self._coarse, row, limit, allowed)
+            for row, allowed in zip(rows, self._filters(rows, mask, reach), strict=True)
+        ]
+        batches: list[list[Any]] = self._shard.query_batch(edge.QueryBatchRequest(requests))
+        ids = np.array([point.id for batch in batches for point in batch], int)
+        scores = [point.score for batch in batches for point in batch]
+        asked = np.repeat(np.arange(len(batches)), [len(batch) for batch in batches])
+        return asked, self._places[ids].astype(int), as_distances(self._coarse, scores)
+
+    def _filters(self, rows: Array, mask: Array | None, reach: int) -> list[edge.Filter | None]:
+        total = len(self._ids) if mask is None else np.count_nonzero(mask)
+        if not self._cells or total <= SCAN_ADVANTAGE * reach:
+            whole = None if mask is None else _filter(np.arange(len(mask)), mask, None)
+            return [whole] * len(rows)
+        starts = self._cells.starts
+        sizes = np.diff(starts) if mask is None else np.add.reduceat(mask, starts[:-1], dtype=int)
+        filters: list[edge.Filter | None] = []
+        for cells in self._cells.nearest(rows, sizes, reach):
+            # Qdrant is a quarter slower with one `MatchAny`.
+            inside: list[Any] = [
+                edge.FieldCondition(CELL, match=edge.MatchValue(cell)) for cell in cells.tolist()
+            ]
+            if mask is None:
+                filters.append(edge.Filter(should=inside))
+            else:
+                ids = ranges(starts[cells], starts[cells + 1])
+                filters.append(_filter(ids, mask[ids], inside))
+        return filters
+
+
+def _filter(ids: Array, allowed: Array, inside: list[Any] | None) -> edge.Filter:
+    """Those that are allowed of the ids, which are all that `inside` admits."""
+    if allowed.all():
+        return edge.Filter(should=inside)
+    if allowed.mean() < 0.6:
+        return edge.Filter(must=[edge.HasIdCondition(set(ids[allowed].tolist()))])
+    return edge.Filter(should=inside, must_not=[edge.HasIdCondition(set(ids[~allowed].tolist()))])

@@ -1,0 +1,68 @@
+"""Exact distances to rows that are already chosen, such as a lookup's candidates."""
+
+import numpy as np
+
+from suchlike.store import Space, sparse_entries
+from suchlike.vectors import Array
+
+NUMBERS_AT_ONCE = 1 << 18
+"""Few enough to stay in the processor's cache."""
+SIEVE = 1 << 18
+
+
+def normalised(space: Space, rows: Array) -> Array:
+    """As float32, and at length 1 if only their direction counts."""
+    floats = rows.astype(np.float32)
+    if space.distance == "cosine":
+        floats /= np.sqrt(np.einsum("ij,ij->i", floats, floats)).clip(1e-12)[:, None]
+    return floats
+
+
+def distances(space: Space, queries: Array, values: Array, places: Array) -> Array:
+    """Queries x places. A sparse row that shares nothing with a query is infinitely far."""
+    step = max(NUMBERS_AT_ONCE // space.size, 1)
+    found = np.empty((len(queries), len(places)), np.float32)
+    measure = _sparse if space.distance == "sparse" else _dense
+    for start in range(0, len(places), step):
+        rows = values[places[start : start + step]]
+        found[:, start : start + step] = measure(space, queries, rows)
+    return found
+
+
+def least(found: Array, limit: int) -> tuple[Array, Array]:
+    """The row and the column of each row's `limit` least finite entries."""
+    if limit < found.shape[1]:
+        columns = np.argpartition(found, limit - 1, axis=1)[:, :limit]
+    else:
+        columns = np.broadcast_to(np.arange(found.shape[1]), found.shape)
+    rows, kept = np.nonzero(np.isfinite(np.take_along_axis(found, columns, axis=1)))
+    return rows, columns[rows, kept]
+
+
+def _dense(space: Space, queries: Array, rows: Array) -> Array:
+    asked, held = normalised(space, queries), rows.astype(np.float32)
+    if space.distance == "cosine":
+        return 1 - asked @ held.T
+    if space.distance == "manhattan":
+        return np.array([np.abs(held - query) @ np.ones(space.size, np.float32) for query in asked])
+    # Around the queries, or rounding would swamp the distance between near twins.
+    middle = asked.mean(axis=0)
+    asked, held = asked - middle, held - middle
+    squares = np.einsum("ij,ij->i", held, held) - 2 * asked @ held.T
+    squares += np.einsum("ij,ij->i", asked, asked)[:, None]
+    return np.asarray(np.sqrt(squares.clip(0)))
+
+
+def _sparse(space: Space, queries: Array, rows: Array) -> Array:
+    indices, weights = rows[..., 0].astype(np.int32).ravel(), rows[..., 1].ravel()
+    products = []
+    for query in queries:
+        asked, shares = map(np.array, sparse_entries(query))
+        # Few entries are shared, and a sieve finds those far sooner than a search of all.
+        sieve = np.zeros(SIEVE, bool)
+        sieve[asked.astype(int) % SIEVE] = True
+        likely = np.flatnonzero(sieve[indices & (SIEVE - 1)])
+        partners = np.searchsorted(asked, indices[likely]).clip(max=len(asked) - 1)
+        shared = weights[likely] * shares[partners] * (asked[partners] == indices[likely])
+        products.append(np.bincount(likely // space.size, shared, len(rows)))
+    return np.where(np.array(products) != 0, 1 - np.array(products), np.inf)

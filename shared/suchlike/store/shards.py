@@ -1,0 +1,67 @@
+"""What the writable and the sealed shards share of Qdrant Edge."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import qdrant_edge as edge
+
+from suchlike.errors import Unavailable
+from suchlike.store import Space, sparse_entries
+from suchlike.vectors import Array
+
+VECTOR = "v"
+POINTS_PER_WRITE = 2048
+
+
+def create(folder: Path, space: Space, fields: tuple[str, ...], sealed: bool) -> edge.EdgeShard:
+    """A shard whose payloads have those integer fields."""
+    dense, sparse = {}, {}
+    if space.distance == "sparse":
+        sparse[VECTOR] = edge.EdgeSparseVectorParams(on_disk=sealed or None)
+    else:
+        dense[VECTOR] = edge.EdgeVectorParams(
+            space.size,
+            getattr(edge.Distance, space.distance.title()),
+            on_disk=True,
+            datatype=getattr(edge.VectorStorageDatatype, space.dtype.title()),
+        )
+    config = edge.EdgeConfig(
+        dense,
+        sparse,
+        # With no graph to build, `optimize` only turns the shard into files that load at once.
+        hnsw_config=edge.HnswIndexConfig(0, 16, 10_000, max_indexing_threads=1, payload_m=0),
+        optimizers=edge.EdgeOptimizersConfig(indexing_threshold=1, default_segment_number=1),
+        max_search_threads=1,
+        # Feature files are the log: whatever was not flushed is stored from them again.
+        wal_enabled=False,
+    )
+    folder.mkdir(parents=True)
+    shard = edge.EdgeShard.create(str(folder), config)
+    for field in fields:
+        schema = edge.IntegerIndexParams(lookup=True, range=False, enable_hnsw=False)
+        shard.update(edge.UpdateOperation.create_field_index(field, schema))
+    return shard
+
+
+def vector(space: Space, row: Array) -> Any:
+    return edge.SparseVector(*sparse_entries(row)) if space.distance == "sparse" else row.tolist()
+
+
+def request(space: Space, row: Array, limit: int, allowed: edge.Filter | None) -> edge.QueryRequest:
+    query = edge.Query.Nearest(vector(space, row), using=VECTOR)
+    return edge.QueryRequest(limit, query=query, filter=allowed)
+
+
+@contextmanager
+def loading(collection: str) -> Iterator[None]:
+    try:
+        yield
+    except (KeyboardInterrupt, SystemExit, Unavailable):
+        raise
+    except BaseException as error:  # A panic in Edge is no `Exception`.
+        cause = str(error).partition("\n")[0] or type(error).__name__
+        raise Unavailable(
+            f"The collection {collection} cannot be read ({cause}). Run `suchlike check --repair`."
+        ) from error
