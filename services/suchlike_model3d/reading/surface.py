@@ -46,16 +46,20 @@ def surface_of(mesh: Mesh) -> Mesh:
     if not 0 < size < np.inf:
         raise Unreadable("The model has no size: all of its points coincide.")
     mesh = Mesh((mesh.vertices - mesh.vertices[0]) / size, mesh.faces)
-    if not len(mesh.faces):
-        mesh = _patches(mesh.vertices)
-    elif len(mesh.faces) > DETAILED_ENOUGH:
-        starts = range(0, len(mesh.faces), CHUNK)
-        area = sum(Mesh(mesh.vertices, mesh.faces[at : at + CHUNK]).areas.sum() for at in starts)
-        mesh = _clustered(mesh, np.sqrt(3 * area / DETAILED_ENOUGH))
+    mesh = thinned(mesh, DETAILED_ENOUGH) if len(mesh.faces) else _patches(mesh.vertices)
     solid = mesh.areas > 1e-14
     if not solid.any():
         raise Unreadable("The model has no surface: all of its triangles are lines.")
     return _without_strays(mesh if solid.all() else mesh.keeping(solid))
+
+
+def thinned(mesh: Mesh, triangles: int) -> Mesh:
+    """With about that many triangles, if it has more."""
+    if len(mesh.faces) <= triangles:
+        return mesh
+    starts = range(0, len(mesh.faces), CHUNK)
+    area = sum(Mesh(mesh.vertices, mesh.faces[at : at + CHUNK]).areas.sum() for at in starts)
+    return _clustered(mesh, np.sqrt(3 * area / triangles))
 
 
 def _without_strays(mesh: Mesh) -> Mesh:
