@@ -97,7 +97,7 @@ async def published(gateway: "Gateway", host: str, port: int, public: bool) -> A
     if tokens or not public:
         tokens.append(key)
     path = settings.library / ADDRESS_FILE
-    async with serving(create_app(gateway, key), host, port, tokens) as url:
+    async with serving(create_app(gateway, key), host, port, tokens, page=True) as url:
         with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(msgspec.json.encode(Address(url, key, public)))
         try:

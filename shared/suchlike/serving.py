@@ -1,20 +1,19 @@
 """Serves an ASGI app on a port, behind the guard that every HTTP listener of ours has."""
 
 import asyncio
-import hmac
-import ipaddress
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from http import HTTPStatus
 from typing import Any
-from urllib.parse import urlsplit
 
 import msgspec
 import uvicorn
 
 from suchlike.api.stream import MAX_MESSAGE_BYTES
-from suchlike.errors import BadRequest, Forbidden, SuchlikeError, Unauthorized
+from suchlike.errors import BadRequest, SuchlikeError
+from suchlike.guard import bears as bears
+from suchlike.guard import is_loopback, refusal
 
 App = Callable[[Any, Any, Any], Awaitable[None]]
 
@@ -36,66 +35,43 @@ def problem(status: int, detail: str) -> bytes:
     )
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
 def require_token_off_loopback(host: str, token: str | None) -> None:
     if not token and not is_loopback(host):
         raise BadRequest(f"Set SUCHLIKE_TOKEN to listen on {host}, which other machines can reach.")
 
 
-def guarded(app: App, tokens: Sequence[str]) -> App:
-    """With tokens, a request needs one of them. Without, it must not come from another site."""
+def guarded(app: App, tokens: Sequence[str], page: bool = False) -> App:
+    """The app, for the requests that `guard.refusal` lets in."""
 
     async def guard(scope: Any, receive: Any, send: Any) -> None:
+        async def send_protected(message: dict[str, Any]) -> None:
+            if message["type"] == "http.response.start":
+                # Over plain HTTP a browser does not say which site embeds a picture.
+                policy = b"cross-origin-resource-policy", b"same-origin"
+                message["headers"] = [*message.get("headers", ()), policy]
+            await send(message)
+
+        if scope["type"] == "lifespan":
+            return await app(scope, receive, send)
         headers = {name.decode(): value.decode("latin-1") for name, value in scope["headers"]}
-        refusal = _check_token(headers, tokens) if tokens else _check_site(headers)
-        if refusal is None or scope["path"] == "/healthz":
-            with suppress(asyncio.CancelledError):  # Uvicorn would log it as a fault.
-                await app(scope, receive, send)
-            return
-        if scope["type"] == "websocket":
-            await send({"type": "websocket.close"})
-            return
-        reply_headers = [(b"content-type", PROBLEM_TYPE.encode()), (b"www-authenticate", b"Bearer")]
-        status = refusal.status
-        await send({"type": "http.response.start", "status": status, "headers": reply_headers})
-        await send({"type": "http.response.body", "body": problem(status, str(refusal))})
+        if error := refusal(scope["path"], headers, tokens, page):
+            return await refuse(scope, send, error, {"www-authenticate": "Bearer"})
+        with suppress(asyncio.CancelledError):  # Uvicorn would log it as a fault.
+            await app(scope, receive, send_protected)
+        return None
 
     return guard
 
 
-def bears(authorization: str, token: str) -> bool:
-    scheme, _, given = authorization.partition(" ")
-    return scheme.lower() == "bearer" and hmac.compare_digest(given.encode(), token.encode())
-
-
-def _check_token(headers: dict[str, str], tokens: Sequence[str]) -> SuchlikeError | None:
-    if any(bears(headers.get("authorization", ""), token) for token in tokens):
-        return None
-    return Unauthorized("Send the server's SUCHLIKE_TOKEN as a bearer token.")
-
-
-def _check_site(headers: dict[str, str]) -> SuchlikeError | None:
-    """A page on any site can make a browser call loopback, even under the site's own name."""
-    host = headers.get("host", "")
-    try:
-        local = is_loopback(urlsplit(f"//{host}").hostname or "")
-    except ValueError:
-        local = False
-    if not local:
-        return Forbidden("Without a token, this server answers only to localhost.")
-    embedded = (
-        headers.get("sec-fetch-site") in ("cross-site", "same-site")
-        and headers.get("sec-fetch-dest") != "document"
-    )
-    if embedded or headers.get("origin", f"http://{host}") != f"http://{host}":
-        return Forbidden("Requests from another site's pages are refused.")
-    return None
+async def refuse(scope: Any, send: Any, error: SuchlikeError, headers: Mapping[str, str]) -> None:
+    """Answers a request without reading its body."""
+    if scope["type"] == "websocket":
+        await send({"type": "websocket.close"})
+        return
+    fields = {"content-type": PROBLEM_TYPE, **headers}
+    encoded = [(name.encode(), value.encode()) for name, value in fields.items()]
+    await send({"type": "http.response.start", "status": error.status, "headers": encoded})
+    await send({"type": "http.response.body", "body": problem(error.status, str(error))})
 
 
 class _Server(uvicorn.Server):
@@ -106,7 +82,9 @@ class _Server(uvicorn.Server):
 
 
 @asynccontextmanager
-async def serving(app: App, host: str, port: int, tokens: Sequence[str]) -> AsyncIterator[str]:
+async def serving(
+    app: App, host: str, port: int, tokens: Sequence[str], page: bool = False
+) -> AsyncIterator[str]:
     """Yields the URL at which this machine reaches the app. Port 0 takes a free one."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
@@ -116,14 +94,14 @@ async def serving(app: App, host: str, port: int, tokens: Sequence[str]) -> Asyn
     # Accepted sockets inherit this. Without it each small reply waits 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     config = uvicorn.Config(
-        guarded(app, tokens),
+        guarded(app, tokens, page),
         interface="asgi3",
         lifespan="off",
         log_config=None,
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
         ws="websockets-sansio",
         ws_max_size=MAX_MESSAGE_BYTES,
         ws_per_message_deflate=False,
-        timeout_keep_alive=KEEP_ALIVE_SECONDS,
     )
     server = _Server(config)
     address, port = listener.getsockname()[:2]
