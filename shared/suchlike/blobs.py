@@ -1,23 +1,32 @@
-"""The blob store: a folder, or a bucket that `SUCHLIKE_BLOB_URL` names. Writes are atomic."""
+"""The blob store: a folder, or a bucket that `SUCHLIKE_BLOB_URL` names.
 
+A write is atomic, and lasts through a power cut once it has returned.
+"""
+
+import os
+import shutil
+import sys
 import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import IO
+from typing import IO, Literal, cast
 
+import obstore
 from obstore.exceptions import BaseError
-from obstore.store import LocalStore, from_url
+from obstore.store import AzureStore, GCSStore, LocalStore, S3Store, from_url
 from safetensors import SafetensorError
 
-from suchlike.errors import NotFound, SuchlikeError, Unavailable
+from suchlike.errors import BadRequest, NotFound, SuchlikeError, Unavailable
 from suchlike.settings import Settings
 
 OWNER = "library-id"
 SCRATCH = "scratch/"
 SCRATCH_LIFE = timedelta(hours=1)
+SPARE_BYTES, SPARE_SHARE = 256 << 20, 0.05
+"""The smaller is left free, since the catalogue needs room even to search and to forget."""
 
 
 def object_key(kind: str, number: int) -> str:
@@ -44,15 +53,31 @@ class Blobs:
         url, folder = settings.blob_url, settings.library / "blobs"
         with _translated(""):
             self._store = from_url(url) if url else LocalStore(folder, mkdir=True)
+        self._folder = self._store.prefix if isinstance(self._store, LocalStore) else None
 
-    def put(self, key: str, content: bytes | IO[bytes]) -> None:
-        with _translated(key):
-            self._store.put(key, content)
+    def put(self, key: str, content: bytes | IO[bytes], content_type: str | None = None) -> None:
+        if not self._folder:
+            with _translated(key):
+                attributes = {"Content-Type": content_type} if content_type else None
+                self._store.put(key, content, attributes=attributes)
+            return
+        with self.writing(key) as path, path.open("wb") as file:
+            if isinstance(content, bytes):
+                file.write(content)
+            else:
+                shutil.copyfileobj(content, file)
 
     def get(self, key: str, start: int, end: int) -> bytes:
         """Bytes `start` to `end`, or as many of them as there are."""
-        with _translated(key):
-            return bytes(self._store.get_range(key, start=start, end=end)) if end > start else b""
+        try:
+            with _translated(key):
+                return (
+                    bytes(self._store.get_range(key, start=start, end=end)) if end > start else b""
+                )
+        except Unavailable:
+            if start < self.size(key):  # Stores refuse a range that begins past the end.
+                raise
+            return b""
 
     def take(self, key: str) -> bytes:
         """Reads a scratch blob and deletes it."""
@@ -76,13 +101,38 @@ class Blobs:
     def library_id(self) -> str:
         return self.get(OWNER, 0, 64).decode()
 
+    def keys(self, prefix: str = "") -> Iterator[tuple[str, int]]:
+        """Each with its size."""
+        with _translated(prefix):
+            for page in self._store.list(prefix, chunk_size=1000):
+                yield from ((entry["path"], entry["size"]) for entry in page)
+
+    def reader(self, key: str) -> IO[bytes]:
+        with _translated(key):
+            return cast(IO[bytes], obstore.open_reader(self._store, key))
+
+    def signed_url(self, method: Literal["GET", "PUT"], key: str) -> str:
+        """An address that lets anyone do just that for an hour."""
+        if not isinstance(self._store, S3Store | GCSStore | AzureStore):
+            raise BadRequest("Only a bucket has signed addresses, and this blob store is none.")
+        with _translated(key):
+            return obstore.sign(self._store, method, key, SCRATCH_LIFE)
+
+    def exists(self, key: str) -> bool:
+        with suppress(NotFound):
+            return self.size(key) >= 0
+        return False
+
     def size(self, key: str) -> int:
         with _translated(key):
             return self._store.head(key)["size"]
 
     def move(self, key: str, new_key: str) -> None:
         with _translated(key):
-            self._store.rename(key, new_key)
+            if self._folder:
+                _move_durably(self._folder / key, self._folder / new_key)
+            else:
+                self._store.rename(key, new_key)
 
     def delete(self, key: str) -> None:
         with suppress(NotFound), _translated(key):
@@ -99,9 +149,29 @@ class Blobs:
     @contextmanager
     def writing(self, key: str) -> Iterator[Path]:
         """A path to write, which then becomes the blob."""
-        with _translated(key), tempfile.TemporaryDirectory(prefix="suchlike-") as folder:
-            yield (path := Path(folder, "blob"))
-            self._store.put(key, path)
+        if not self._folder:
+            with _translated(key), tempfile.TemporaryDirectory(prefix="suchlike-") as folder:
+                yield (path := Path(folder, "blob"))
+                self._store.put(key, path)
+            return
+        path = self._folder / scratch_key()
+        with _translated(key):
+            try:
+                path.parent.mkdir(exist_ok=True)
+                yield path
+                if key.startswith(SCRATCH):
+                    path.replace(self._folder / key)
+                else:
+                    self.require_room()
+                    _move_durably(path, self._folder / key)
+            finally:
+                path.unlink(missing_ok=True)
+
+    def require_room(self, size: int = 0) -> None:
+        if self._folder:
+            disk = shutil.disk_usage(self._folder)
+            if disk.free - size < min(SPARE_BYTES, SPARE_SHARE * disk.total):
+                raise Unavailable(f"The library's disk is full: {disk.free >> 20} MiB are left.")
 
     @contextmanager
     def as_file(self, key: str, suffix: str) -> Iterator[Path]:
@@ -109,9 +179,28 @@ class Blobs:
         with tempfile.TemporaryDirectory(prefix="suchlike-") as folder:
             path = Path(folder, f"file{suffix}")
             with _translated(key):
-                if isinstance(self._store, LocalStore) and self._store.prefix:
-                    path.symlink_to(Path(self._store.prefix, key).resolve(strict=True))
+                if self._folder:
+                    path.symlink_to((self._folder / key).resolve(strict=True))
                 else:
                     with path.open("wb") as file:
                         file.writelines(self._store.get(key))
             yield path
+
+
+def _move_durably(path: Path, new_path: Path) -> None:
+    """The store's own package never syncs."""
+    _sync(path, os.O_RDWR)
+    created = [folder for folder in new_path.parents[:2] if not folder.exists()]
+    new_path.parent.mkdir(parents=True, exist_ok=True)
+    path.replace(new_path)
+    if sys.platform != "win32":  # It cannot open a folder.
+        for entry in (new_path, *created):
+            _sync(entry.parent, os.O_RDONLY)
+
+
+def _sync(path: Path, mode: int) -> None:
+    descriptor = os.open(path, mode)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -25,6 +25,11 @@ MIGRATIONS = Path(__file__).with_name("migrations")
 REVISIONS = sa.Table(
     "alembic_version", sa.MetaData(), sa.Column("version_num", sa.String(32), primary_key=True)
 )
+TAKE_TURNS = (
+    "SELECT set_config('idle_in_transaction_session_timeout', '60s', true), "
+    "pg_advisory_xact_lock(7301)"
+)
+"""Gateways that share PostgreSQL write one at a time, and a frozen one loses its turn."""
 
 
 class Catalogue:
@@ -64,6 +69,8 @@ class Catalogue:
             with self.engine.begin() as db:
                 if self.embedded:
                     db.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+                elif write:
+                    db.exec_driver_sql(TAKE_TURNS)
                 return work(db)
         except sa.exc.DatabaseError as error:
             raise Unavailable(f"The catalogue failed: {error.orig}") from error
@@ -72,7 +79,8 @@ class Catalogue:
 def _configure_sqlite(connection: Any, _: object) -> None:
     connection.isolation_level = None  # The driver would leave reads out of transactions.
     connection.create_function("lower", 1, fold, deterministic=True)  # Its own knows only ASCII.
-    for pragma in ("journal_mode=WAL", "synchronous=NORMAL", "foreign_keys=ON"):
+    # FULL, since a commit acknowledges uploads and tags, and precedes the deleting of blobs.
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
         connection.execute(f"PRAGMA {pragma}")
 
 

@@ -1,5 +1,6 @@
 """What a verb works with: the declaration, the stores, and media by reference."""
 
+import errno
 import logging
 import os
 import re
@@ -11,7 +12,7 @@ from typing import Any
 
 from suchlike.array_files import ArrayFile
 from suchlike.blobs import Blobs
-from suchlike.errors import Outdated, SuchlikeError, Unreadable
+from suchlike.errors import Outdated, SuchlikeError, TooLarge, Unavailable, Unreadable
 from suchlike.feature import Feature, TrainableFeature
 from suchlike.messages import MediaRef, Reply, Versions
 from suchlike.service import Service, Source
@@ -19,6 +20,9 @@ from suchlike.settings import Settings
 from suchlike.store import Store, open_store
 
 log = logging.getLogger(__name__)
+
+SHORTAGES = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE)
+"""No fault of the file, which is tried again."""
 
 
 def training_key(feature: str, version: str) -> str:
@@ -83,7 +87,11 @@ def _blaming(path: Path) -> Iterator[None]:
         yield
     except SuchlikeError:
         raise
+    except MemoryError as error:
+        raise TooLarge("Reading it takes more memory than there is.") from error
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in SHORTAGES:
+            raise Unavailable(f"A file could not be read: {error.strerror}.") from error
         # Decoders raise all kinds of things at damaged files.
         log.debug("Could not read %s", path, exc_info=True)
         reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
