@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -17,6 +17,8 @@ from suchlike_gateway.catalogue.sql import in_chunks, under, upsert
 
 UPLOAD_PREFIX = b"upload:"
 FORGOTTEN = files.c.state == FileState.FORGOTTEN
+MOST_RESTLESS = 4
+STILL_WRITTEN = "It is still being written. A later scan will read it."
 
 
 class Known(NamedTuple):
@@ -63,6 +65,17 @@ class Scan:
 
 
 @dataclass
+class Around:
+    """What the catalogue has at and around some changed places in a source."""
+
+    known: dict[bytes, dict[bytes, Known]]
+    """The files at or below each place. No place is inside another, or forgotten."""
+    forgotten: dict[bytes, Known]
+    drives: dict[bytes, bool]
+    """Whether the source is online, and each drive inside it."""
+
+
+@dataclass
 class Survey:
     """What a new or changed file turned out to be. Without an id it holds no object."""
 
@@ -72,18 +85,23 @@ class Survey:
     media_type: str = ""
     failure: str | None = None
     restless: bool = False
-    """It is still being written, and stays new."""
+    """It is still being written, and stays new unless that has gone on for too long."""
 
 
 def source_paths(db: sa.Connection) -> list[bytes]:
     return list(db.scalars(sa.select(sources.c.path)))
 
 
+def lineage(path: bytes) -> Iterator[bytes]:
+    """The path, and then each folder above it."""
+    yield path
+    while path != (path := os.path.dirname(path)):
+        yield path
+
+
 def root_of(db: sa.Connection, path: bytes) -> bytes:
     """The widest source folder that holds a file, or else the file's own folder."""
-    parents = [parent := os.path.dirname(path)]
-    while parent != (parent := os.path.dirname(parent)):
-        parents.append(parent)
+    parents = list(lineage(os.path.dirname(path)))
     roots = db.scalars(sa.select(sources.c.path).where(sources.c.path.in_(parents)))
     return min(roots, key=len, default=parents[0])
 
@@ -94,12 +112,32 @@ def drives_under(db: sa.Connection, root: bytes) -> list[bytes]:
 
 
 def known_under(db: sa.Connection, root: bytes) -> dict[bytes, Known]:
-    columns = (files.c.path, files.c.stamp, files.c.companions, files.c.state)
-    rows = db.execute(sa.select(*columns).where(under(files.c.path, root)))
-    known = {path: Known(*rest) for path, *rest in rows}
+    known = _known(db, under(files.c.path, root))
     if root in known and known[root].state == FileState.FORGOTTEN:
         del known[root]  # Naming it takes the forgetting back.
     return known
+
+
+def around(db: sa.Connection, root: bytes, changed: Collection[bytes]) -> Around:
+    inside, places = under(files.c.path, root), set(changed)
+    for path, one in _known(db, inside & (files.c.companions != b"")).items():
+        if any(place in changed for part in one.companions.split(b"\0") for place in lineage(part)):
+            places.add(path)
+    forgotten = _known(db, inside & FORGOTTEN)
+    known = {
+        place: known_under(db, place)
+        for place in places
+        if forgotten.keys().isdisjoint(lineage(place))
+        and places.isdisjoint(lineage(os.path.dirname(place)))
+    }
+    drives = under(sources.c.path, root) & (sources.c.mount | (sources.c.path == root))
+    online = db.execute(sa.select(sources.c.path, sources.c.online).where(drives))
+    return Around(known, forgotten, dict(online.tuples().all()))
+
+
+def _known(db: sa.Connection, which: sa.ColumnElement[bool]) -> dict[bytes, Known]:
+    columns = (files.c.path, files.c.stamp, files.c.companions, files.c.state)
+    return {path: Known(*rest) for path, *rest in db.execute(sa.select(*columns).where(which))}
 
 
 def record_scans(db: sa.Connection, scans: Sequence[Scan], asked: str, only_that: bool) -> None:
@@ -137,7 +175,7 @@ def record_scans(db: sa.Connection, scans: Sequence[Scan], asked: str, only_that
             _file_row(Sighting(path, 0, "", b""), FileState.SEEN, wanted) | {"failure": reason}
             for path, reason in scan.unreadable.items()
         ]
-        upsert(db, files, rows)
+        upsert(db, files, [row | {"restless": 0} for row in rows])
         inside = under(files.c.path, scan.root)
         if asked:
             _widen(db, files, inside, wanted)
@@ -173,18 +211,26 @@ def record_surveys(db: sa.Connection, surveys: Sequence[Survey]) -> None:
     for survey in surveys:
         # A scan may have seen the file change or go in the meantime.
         this = (files.c.path == survey.file.path) & (files.c.stamp == survey.file.stamp)
-        before = sa.select(files.c.wanted, files.c.object, files.c.last_id)
+        before = sa.select(files.c.wanted, files.c.object, files.c.last_id, files.c.restless)
         if not (found := db.execute(before.where(this, files.c.state == FileState.NEW)).first()):
             continue
-        wanted, old_number, last_id = found
-        if survey.restless:
-            db.execute(files.update().where(this), survey.sighting._asdict())
+        wanted, old_number, last_id, restless = found
+        if survey.restless and restless < MOST_RESTLESS:
+            db.execute(
+                files.update().where(this), survey.sighting._asdict() | {"restless": restless + 1}
+            )
+            continue
+        if failure := STILL_WRITTEN if survey.restless else survey.failure:
+            # What was indexed there stays. With no stamp, the next scan tries it again.
+            db.execute(
+                files.update().where(this).values(state=FileState.SEEN, stamp="", failure=failure)
+            )
             continue
         size = survey.sighting.size
         number = _adopt(db, survey.id, survey.media_type, size, wanted) if survey.id else None
-        state = FileState.SEEN if survey.id or survey.failure else FileState.IGNORED
+        state = FileState.SEEN if survey.id else FileState.IGNORED
         row = _file_row(survey.sighting, state, wanted) | {"last_id": survey.id or last_id}
-        db.execute(files.update().where(this), row | {"object": number, "failure": survey.failure})
+        db.execute(files.update().where(this), row | {"object": number})
         if survey.id and last_id and survey.id != last_id:
             tags.pass_on(db, last_id, survey.id)
         renamed += [old_number, number]
@@ -203,6 +249,12 @@ def record_upload(
     searchable.refresh(db, [number])
 
 
+def holds_upload(db: sa.Connection, blob: str) -> bool:
+    """Asked by path, which has an index."""
+    theirs = under(files.c.path, UPLOAD_PREFIX + os.fsencode(os.path.basename(blob)))
+    return bool(db.scalar(sa.select(sa.exists().where(theirs, files.c.blob == blob))))
+
+
 def _adopt(db: sa.Connection, id: str, media_type: str, size: int, wanted: str) -> int:
     """The number of the object with that content. One that failed is tried again."""
     row = db.execute(sa.select(objects).where(objects.c.id == id)).first()
@@ -218,7 +270,7 @@ def _adopt(db: sa.Connection, id: str, media_type: str, size: int, wanted: str) 
 
 
 def mark_changed(db: sa.Connection, path: bytes) -> None:
-    seen = (files.c.path == path) & (files.c.state == FileState.SEEN)
+    seen = (files.c.path == path) & (files.c.state == FileState.SEEN) & files.c.failure.is_(None)
     db.execute(files.update().where(seen).values(state=FileState.NEW))
 
 

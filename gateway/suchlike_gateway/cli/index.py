@@ -55,7 +55,7 @@ def command(
             common.note(f"{opened.url} does not read these paths, so it gets copies of the files.")
             uploaded = await upload_all(opened, paths, os.fsencode(settings.library))
 
-    status = _work_through(start, as_json, settings)
+    status = work_through(start, as_json, settings)
     roots = [shown(canonical(path)) for path in paths]
     inside = (
         *(os.path.join(root, "") for root in roots),
@@ -72,10 +72,10 @@ def command(
 @common.library_option
 def train(category: str, as_json: bool, library: str | None) -> None:
     """Fit a category's codebooks to this library."""
-    _work_through(lambda opened: opened.train(category), as_json, common.load_settings(library))
+    work_through(lambda opened: opened.train(category), as_json, common.load_settings(library))
 
 
-def _work_through(
+def work_through(
     start: Callable[["Library"], Awaitable[None]], as_json: bool, settings: "Settings"
 ) -> "api.Status":
     from suchlike_gateway.cli.progress import follow
@@ -86,6 +86,10 @@ def _work_through(
 
     status = common.with_library(settings, work)
     print_status(status, as_json, brief=True)
+    require_done(status)
+    return status
+
+
+def require_done(status: "api.Status") -> None:
     if status.pending:
         raise click.ClickException(common.printable(f"Indexing cannot go on. {status.stalled}"))
-    return status

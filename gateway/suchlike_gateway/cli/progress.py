@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -55,6 +56,12 @@ def _current(left: api.Progress) -> tuple[str, int, int]:
     if left.objects_to_recognise:
         return "Recognising", left.objects_to_recognise, left.objects_to_recognise
     return "Scanning", 0, 0
+
+
+def waiting(label: str) -> AbstractContextManager[object]:
+    """A spinner, where there is a terminal."""
+    console = Console(stderr=True)
+    return console.status(label) if console.is_terminal else nullcontext()
 
 
 async def follow(library: Library) -> api.Status:

@@ -10,24 +10,28 @@ from suchlike_gateway.catalogue.sql import folder_prefix
 from suchlike_gateway.ingest.stamps import sight, split_companions
 from suchlike_gateway.ingest.walk import Walk
 
+Sidecars = Mapping[bytes, tuple[bytes, ...]]
+"""For a medium's suffix, those of files that may accompany it."""
 
-def scan_source(
-    walk: Walk, drives: Sequence[bytes], sidecar_suffixes: Mapping[bytes, tuple[bytes, ...]]
-) -> Scan:
-    """`drives` are the sources inside this one that may be drives.
 
-    `sidecar_suffixes` gives, for a medium's suffix, those of files that may accompany it.
-    """
-    scan, seen, walked = Scan(walk.root, unreadable=walk.unreadable), [], set()
+def scan_source(walk: Walk, drives: Sequence[bytes], sidecars: Sidecars) -> Scan:
+    """`drives` are the sources inside this one that may be drives."""
+    scan = Scan(walk.root, unreadable=walk.unreadable)
+    _find_the_gone(scan, walk, sorted(look(walk, sidecars, scan)), drives)
+    return scan
+
+
+def look(walk: Walk, sidecars: Sidecars, scan: Scan) -> list[bytes]:
+    """Notes the new and changed files in the scan. Returns all that it saw."""
+    seen = []
     for listing in walk:
         prefix = folder_prefix(listing.folder)
-        walked.add(listing.folder)
         for name in listing.names:
             before = walk.known.get(path := prefix + name)
             companions = set(split_companions(before.companions)) if before else set()
             stem, suffix = os.path.splitext(name)
-            if suffixes := sidecar_suffixes.get(suffix.lower()):
-                companions.update(prefix + one for one in _beside(stem, listing.siblings, suffixes))
+            if suffixes := sidecars.get(suffix.lower()):
+                companions.update(prefix + one for one in beside(stem, listing.siblings, suffixes))
             try:
                 sighting = sight(path, companions)
             except FileNotFoundError:
@@ -38,13 +42,10 @@ def scan_source(
             seen.append(path)
             if not before or before.stamp != sighting.stamp:
                 scan.changed.append(sighting)
-    _find_the_gone(scan, walk, sorted(seen), walked, drives)
-    return scan
+    return seen
 
 
-def _find_the_gone(
-    scan: Scan, walk: Walk, seen: list[bytes], walked: set[bytes], drives: Sequence[bytes]
-) -> None:
+def _find_the_gone(scan: Scan, walk: Walk, seen: list[bytes], drives: Sequence[bytes]) -> None:
     """A source or a drive that lists no files is offline, and nothing of it is forgotten."""
     known = sorted(path for path, one in walk.known.items() if one.state != FileState.FORGOTTEN)
     present = set(seen)
@@ -65,7 +66,7 @@ def _find_the_gone(
     for place in {*drives, *walk.mounts}:
         if place not in away:
             scan.inner[place] = Inner(drive=place in walk.mounts, online=True)
-        elif place in walked or not os.path.exists(place):  # Otherwise it is only hidden.
+        elif place in walk.listed or not os.path.exists(place):  # Otherwise it is only hidden.
             scan.inner[place] = Inner(drive=True, online=False)
     away |= {link for link in walk.links if not _holds(seen, link)} | scan.unreadable.keys()
     out_of_reach = tuple(map(folder_prefix, away))
@@ -81,7 +82,7 @@ def _holds(paths: Sequence[bytes], folder: bytes) -> bool:
     return first < len(paths) and paths[first].startswith(prefix)
 
 
-def _beside(stem: bytes, siblings: Sequence[bytes], suffixes: tuple[bytes, ...]) -> list[bytes]:
+def beside(stem: bytes, siblings: Sequence[bytes], suffixes: tuple[bytes, ...]) -> list[bytes]:
     """Such as `film.srt` and `film.en.srt`. The siblings are sorted, and "/" follows "."."""
     first, stop = bisect.bisect(siblings, stem + b"."), bisect.bisect(siblings, stem + b"/")
     return [name for name in siblings[first:stop] if name.lower().endswith(suffixes)]

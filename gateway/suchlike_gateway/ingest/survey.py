@@ -54,7 +54,6 @@ class Surveyor:
                 except SuchlikeError as error:
                     obstacle = str(error)
                 except OSError as error:
-                    # With no stamp, the next scan tries it again.
                     unseen = paths.Sighting(file.path, 0, "", b"")
                     failure = f"Cannot read the file: {error.strerror}."
                     surveys.append(paths.Survey(file, unseen, failure=failure))

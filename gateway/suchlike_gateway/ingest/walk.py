@@ -42,6 +42,7 @@ class Walk:
     names_in: Callable[[bytes], list[bytes]] = names_in
     """Walks of many single files share a cached one."""
     unreadable: dict[bytes, str] = field(default_factory=dict)
+    listed: set[bytes] = field(default_factory=set)
     mounts: list[bytes] = field(default_factory=list)
     links: list[bytes] = field(default_factory=list)
     """To folders or to nothing: what lies behind one may be a drive."""
@@ -83,6 +84,7 @@ class Walk:
                     self.links.append(entry.path)
                     folders.append((entry.path, None))
             names.sort()
+            self.listed.add(folder)
             yield Listing(folder, names, names)
 
     def _matters(self, entry: os.DirEntry[bytes]) -> bool:

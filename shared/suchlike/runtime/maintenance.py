@@ -1,5 +1,15 @@
 """The verbs of checking a library."""
 
-from suchlike.runtime.context import Handlers
+from suchlike.index import collection_name
+from suchlike.messages.maintenance import Census, Counted
+from suchlike.runtime.context import Context, Handlers
+from suchlike.store import Selection
 
-HANDLERS: Handlers = {}
+
+def census(context: Context, request: Census) -> Counted:
+    named = request.objects
+    among = Selection(without_objects=named) if request.all_others else Selection(objects=named)
+    return Counted(context.store.census(collection_name(request.feature, request.version), among))
+
+
+HANDLERS: Handlers = {Census: census}
