@@ -2,17 +2,21 @@
 
 import asyncio
 from collections import Counter
+from dataclasses import dataclass
 from typing import Any
 
-from litestar.exceptions import HTTPException
+from litestar.exceptions import HTTPException, WebSocketException
+from litestar.status_codes import WS_1009_MESSAGE_TOO_BIG
 from litestar.types import ASGIApp
 
-from suchlike.errors import Unavailable
+from suchlike.errors import TooLarge, Unavailable
 from suchlike.serving import refuse
 
 AT_ONCE = {"queries": 64, "uploads": 16, "sockets": 64, "other jobs": 64}
 MAX_HELD_BYTES = 2 << 30
 """Of all request bodies together, but for uploads, which go to the disk."""
+MAX_VALUES = 1_000_000
+"""In a query. Parsing makes a hundred bytes of each, so they are counted first."""
 SILENCE_SECONDS = 60
 """A client that stops in mid-body for this long loses its place."""
 
@@ -26,12 +30,17 @@ def _kind(scope: Any) -> str | None:
     return {"/v1/search": "queries", "/v1/objects": "uploads"}.get(scope["path"], "other jobs")
 
 
+def _values_in(text: str | bytes) -> int:
+    """Of JSON or a form, roughly. Base64 has neither separator."""
+    return text.count(",") if isinstance(text, str) else text.count(b",") + text.count(b"&")
+
+
 class Admission:
     """Litestar middleware whose counts all routes share."""
 
     def __init__(self) -> None:
         self._under_way: Counter[str] = Counter()
-        self._held_bytes = 0
+        self._bodies: set[_Body] = set()
 
     def __call__(self, app: ASGIApp) -> ASGIApp:
         async def admit(scope: Any, receive: Any, send: Any) -> None:
@@ -40,28 +49,54 @@ class Admission:
             if self._under_way[kind] >= AT_ONCE[kind]:
                 busy = Unavailable(f"The server is busy with {AT_ONCE[kind]} {kind}. Try again.")
                 return await refuse(scope, send, busy, {"retry-after": "1"})
-            held, more_body = 0, kind != "sockets"
-
-            async def metered() -> Any:
-                nonlocal held, more_body
-                try:
-                    message = await asyncio.wait_for(
-                        receive(), SILENCE_SECONDS if more_body else None
-                    )
-                except TimeoutError:
-                    raise HTTPException("The body stopped coming.", status_code=408) from None
-                more_body = message.get("more_body", False)
-                size = 0 if kind == "uploads" else len(message.get("body", b""))
-                if self._held_bytes + size > MAX_HELD_BYTES:
-                    raise Unavailable("The server is busy with large requests. Try again.")
-                held, self._held_bytes = held + size, self._held_bytes + size
-                return message
-
+            is_form = (
+                dict(scope["headers"]).get(b"content-type", b"").startswith(b"multipart/form-data")
+            )
+            body = _Body(
+                receive, self._bodies, kind != "uploads", kind == "queries" and not is_form
+            )
             self._under_way[kind] += 1
+            self._bodies.add(body)
             try:
-                return await app(scope, metered, send)
+                return await app(scope, body.message if kind == "sockets" else body.chunk, send)
             finally:
                 self._under_way[kind] -= 1
-                self._held_bytes -= held
+                self._bodies.remove(body)
 
         return admit
+
+
+@dataclass(eq=False)
+class _Body:
+    """What one client sends, measured as it arrives."""
+
+    receive: Any
+    all_bodies: set["_Body"]
+    is_held: bool
+    is_parsed: bool
+    size: int = 0
+    values: int = 0
+    has_more: bool = True
+
+    async def chunk(self) -> Any:
+        try:
+            event = await asyncio.wait_for(
+                self.receive(), SILENCE_SECONDS if self.has_more else None
+            )
+        except TimeoutError:
+            raise HTTPException("The body stopped coming.", status_code=408) from None
+        self.has_more, chunk = event.get("more_body", False), event.get("body", b"")
+        self.size += len(chunk) if self.is_held else 0
+        self.values += _values_in(chunk) if self.is_parsed else 0
+        if self.values > MAX_VALUES:
+            raise TooLarge(f"A query may have {MAX_VALUES:,} values.")
+        if self.size and sum(body.size for body in self.all_bodies) > MAX_HELD_BYTES:
+            raise Unavailable("The server is busy with large requests. Try again.")
+        return event
+
+    async def message(self) -> Any:
+        event = await self.receive()
+        if _values_in(event.get("text") or event.get("bytes") or "") > MAX_VALUES:
+            detail = f"A message may have {MAX_VALUES:,} values."
+            raise WebSocketException(detail=detail, code=WS_1009_MESSAGE_TOO_BIG)
+        return event
