@@ -3,19 +3,22 @@
 import asyncio
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from suchlike import api, messages
 from suchlike.api.classes import ClassInfo, NewClass
 from suchlike.api.duplicates import Duplicates
 from suchlike.api.maintenance import Findings
+from suchlike.api.stream import Told
 from suchlike.blobs import Blobs
 from suchlike.errors import BadRequest, NotFound, Unavailable
 from suchlike.library import Library, PathLike
 from suchlike.previews import Previews
 from suchlike.service import Excerpt
 from suchlike.settings import Settings
+from suchlike.streaming import Channel
 from suchlike.transports import open_transport, service_names
 from suchlike_gateway import classes, duplicates, maintenance
 from suchlike_gateway.catalogue import Catalogue, jobs, paths, tags, views
@@ -25,6 +28,7 @@ from suchlike_gateway.ingest.spelling import canonical
 from suchlike_gateway.parts import Parts
 from suchlike_gateway.registry import Registry
 from suchlike_gateway.search import names, planning
+from suchlike_gateway.search.conversation import Conversation
 from suchlike_gateway.search.execution import Execution
 
 TRAINING_OBJECTS = 1000
@@ -63,6 +67,15 @@ class Gateway(Library):
     async def run(self, query: api.Query) -> api.SearchReply:
         return await Execution(self.parts, query).run()
 
+    @asynccontextmanager
+    async def converse(self) -> AsyncIterator[Channel]:
+        told: asyncio.Queue[Told] = asyncio.Queue()
+        conversation = Conversation(self.parts, self, told.put)
+        try:
+            yield Channel(conversation.take, told.get)
+        finally:
+            await conversation.close()
+
     async def object_by_id(self, id: str) -> api.ObjectDetails:
         entry, segments, extracted, memberships = await self.catalogue.read(
             views.details, id.partition("-")[0] if api.ID.fullmatch(id) else id
@@ -76,6 +89,13 @@ class Gateway(Library):
         await self.catalogue.read(views.entry, id)
         await self.catalogue.write(tags.annotate, {id: change})
         return await self.object_by_id(id)
+
+    async def import_table(self, content: bytes, folder: Path | None) -> api.Imported:
+        from suchlike_gateway.tables import metadata
+
+        entries = await asyncio.to_thread(metadata.read, content)
+        place = Path(os.fsdecode(canonical(folder))) if folder else None
+        return await metadata.apply(self.catalogue, entries, place)
 
     async def tags(self) -> list[api.TagCount]:
         return await self.catalogue.read(tags.counts)

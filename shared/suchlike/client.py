@@ -3,10 +3,10 @@
 import functools
 import re
 import weakref
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar, Unpack
 from urllib.parse import quote
 
 import httpx
@@ -17,9 +17,12 @@ from suchlike import api
 from suchlike.api.classes import ClassInfo, NewClass
 from suchlike.api.duplicates import Duplicates
 from suchlike.api.maintenance import Findings
-from suchlike.errors import BadRequest, Disconnected, error_for
+from suchlike.api.stream import MAX_MESSAGE_BYTES, Asked, Told
+from suchlike.asking import Asking, SearchOptions
+from suchlike.errors import BadRequest, Disconnected, TooLarge, error_for
 from suchlike.library import Library, PathLike, absolute, self_contained, shown
 from suchlike.settings import Settings
+from suchlike.streaming import Channel, Stream
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -37,9 +40,10 @@ class AsyncClient(Library):
         if not re.fullmatch(r"https?://(\[[^]]+]|[^:/\s]+)(:[0-9]{1,5})?(/\S*)?", self.url):
             raise BadRequest(f"{self.url} is no address. Write it like {DEFAULT_URL}.")
         secure = self.url.startswith("https:")
+        self._credentials = {"authorization": f"Bearer {settings.token}"} if settings.token else {}
         self._http = httpx.AsyncClient(
             base_url=self.url,
-            headers={"authorization": f"Bearer {settings.token}"} if settings.token else {},
+            headers=self._credentials,
             timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
             # Plain HTTP needs no certificates, which are slow to load, and a proxy would read it.
             verify=secure,
@@ -57,6 +61,38 @@ class AsyncClient(Library):
 
     async def run(self, query: api.Query) -> api.SearchReply:
         return _parsed(await self._send("POST", "/v1/search", query), api.SearchReply)
+
+    @asynccontextmanager
+    async def converse(self) -> AsyncIterator[Channel]:
+        from websockets.asyncio.client import connect
+        from websockets.exceptions import InvalidStatus, WebSocketException
+
+        async def send(message: Asked) -> None:
+            if len(text := msgspec.json.encode(message)) > MAX_MESSAGE_BYTES:
+                raise TooLarge(f"A streamed query may have {MAX_MESSAGE_BYTES >> 20} MiB.")
+            await socket.send(text, text=True)
+
+        async def receive() -> Told:
+            message: Told = msgspec.json.decode(await socket.recv(), type=Told)
+            return message
+
+        address = "ws" + self.url.rstrip("/").removeprefix("http") + "/v1/stream"
+        proxy: Literal[True] | None = self._http.trust_env or None
+        try:
+            async with connect(
+                address, additional_headers=self._credentials, max_size=None, proxy=proxy
+            ) as socket:
+                yield Channel(send, receive)
+        except InvalidStatus as error:
+            await self.categories()  # A handshake is refused without the cause, unlike this.
+            raise Disconnected(f"{self.url} has no stream: {error}") from None
+        except (WebSocketException, ConnectionError, TimeoutError) as error:
+            raise Disconnected(f"No answer from {self.url}: {error}") from error
+
+    async def import_table(self, content: bytes, folder: Path | None) -> api.Imported:
+        params = {"folder": folder.as_uri()} if folder else {}
+        reply = await self.request("POST", "/v1/metadata", content=content, params=params)
+        return _parsed(reply, api.Imported)
 
     async def object_by_id(self, id: str) -> api.ObjectDetails:
         return _parsed(await self.request("GET", _object_route(id)), api.ObjectDetails)
@@ -204,6 +240,12 @@ class Client:
     def close(self) -> None:
         self._close()
 
+    @contextmanager
+    def stream(self, query: Asking = None, **options: Unpack[SearchOptions]) -> Iterator[Stream]:
+        opening = self._client.stream(query, **options)
+        with self._portal.wrap_async_context_manager(opening) as opened:
+            yield Stream(self._portal, opened)
+
     search = _blocking(AsyncClient.search)
     object = _blocking(AsyncClient.object)
     objects = _blocking(AsyncClient.objects)
@@ -214,6 +256,7 @@ class Client:
     delete = _blocking(AsyncClient.delete)
     forget = _blocking(AsyncClient.forget)
     tag = _blocking(AsyncClient.tag)
+    import_metadata = _blocking(AsyncClient.import_metadata)
     tags = _blocking(AsyncClient.tags)
     classes = _blocking(AsyncClient.classes)
     add_class = _blocking(AsyncClient.add_class)

@@ -1,78 +1,42 @@
 """What can be done with a library, whether it is open in this process or behind a gateway."""
 
-import base64
-import json
-import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
-from typing import Any
-from urllib.parse import unquote
-
-import msgspec
+from typing import Unpack
 
 from suchlike import api
 from suchlike.api.classes import ClassInfo, NewClass
 from suchlike.api.duplicates import Duplicates
 from suchlike.api.maintenance import Findings
-from suchlike.errors import BadRequest, TooLarge
-
-PathLike = str | os.PathLike[str]
+from suchlike.api.stream import Search
+from suchlike.asking import Asking, SearchOptions, build
+from suchlike.asking import file_term as file_term
+from suchlike.streaming import QUERY_ID, AsyncStream, Channel
+from suchlike.user_files import PathLike as PathLike
+from suchlike.user_files import absolute as absolute
+from suchlike.user_files import read_at_most
+from suchlike.user_files import self_contained as self_contained
+from suchlike.user_files import shown as shown
 
 
 class Library(ABC):
     async def search(
-        self,
-        query: api.Query | Mapping[str, Any] | PathLike | None = None,
-        *,
-        text: str | None = None,
-        sketch: PathLike | None = None,
-        hum: PathLike | None = None,
-        class_name: str | None = None,
-        like: PathLike | Sequence[PathLike] = (),
-        unlike: PathLike | Sequence[PathLike] = (),
-        categories: Mapping[str, float] | Sequence[str] = (),
-        media_types: Sequence[str] = (),
-        where: Sequence[str | api.Condition] = (),
-        limit: int | None = None,
+        self, query: Asking = None, **options: Unpack[SearchOptions]
     ) -> api.SearchReply:
-        """Searches by a whole query, or by a file of any medium and the other terms together.
+        """Searches by a whole query, or by a file of any medium and the other terms together."""
+        return await self.run(await build(self.id_of, query, options))
 
-        `like` and `unlike` take ids or indexed paths, and `where` texts such as `duration>60`.
-        """
-        if isinstance(query, Mapping):
-            query = _checked(query)
-        base, file = (query, None) if isinstance(query, api.Query) else (api.Query([]), query)
-        files = {"file": file, "sketch": sketch, "hum": hum}
-        terms = [file_term(kind, path) for kind, path in files.items() if path is not None]
-        if text is not None:
-            terms.append(api.Term("text", text=shown(text)))
-        if class_name is not None:
-            terms.append(api.Term("class", name=shown(class_name)))
-        for weight, examples in ((1, like), (-1, unlike)):
-            for example in [examples] if isinstance(examples, str | os.PathLike) else examples:
-                terms.append(api.Term("like", id=await self.id_of(example), weight=weight))
-        if not base.components and not terms:
-            raise BadRequest("Give a file, some words or an example to search with.")
-        weights = categories if isinstance(categories, Mapping) else dict.fromkeys(categories, 1.0)
-
-        def weighted(term: api.Term) -> api.Term:
-            return msgspec.structs.replace(term, categories=term.categories or dict(weights))
-
-        whole = api.Query(
-            [
-                api.Component(
-                    list(map(weighted, [*part.terms, *terms])),
-                    [api.Step(list(map(weighted, step.terms)), step.within) for step in part.then],
-                )
-                for part in base.components or [api.Component([])]
-            ],
-            list(media_types) or base.media_types,
-            base.where + [api.Condition.parse(c) if isinstance(c, str) else c for c in where],
-            base.limit if limit is None else limit,
-            base.min_score,
-        )
-        return await self.run(_checked(msgspec.to_builtins(whole, builtin_types=[bytes])))
+    @asynccontextmanager
+    async def stream(
+        self, query: Asking = None, **options: Unpack[SearchOptions]
+    ) -> AsyncIterator[AsyncStream]:
+        """Like `search`, with results as they arrive. Leaving the block cancels the query."""
+        whole = await build(self.id_of, query, options)
+        async with self.converse() as channel:
+            await channel.send(Search(QUERY_ID, whole))
+            yield AsyncStream(channel)
 
     async def object(self, id_or_path: PathLike) -> api.ObjectDetails:
         return await self.object_by_id(await self.id_of(id_or_path))
@@ -89,6 +53,11 @@ class Library(ABC):
         change = api.Annotation(list(add), unwanted, dict(metadata))
         return await self.annotate(await self.id_of(id_or_path), change)
 
+    async def import_metadata(self, file: PathLike) -> api.Imported:
+        """Sets tags and metadata from a CSV file with a row for each file."""
+        content = read_at_most(Path(file), api.MAX_TABLE_BYTES, "Split it.")
+        return await self.import_table(content, absolute(file).parent)
+
     async def id_of(self, id_or_path: PathLike) -> str:
         if isinstance(id_or_path, str) and api.ID.fullmatch(id_or_path):
             return id_or_path
@@ -96,6 +65,12 @@ class Library(ABC):
 
     @abstractmethod
     async def run(self, query: api.Query) -> api.SearchReply: ...
+
+    @abstractmethod
+    def converse(self) -> AbstractAsyncContextManager[Channel]: ...
+
+    @abstractmethod
+    async def import_table(self, content: bytes, folder: Path | None) -> api.Imported: ...
 
     @abstractmethod
     async def object_by_id(self, id: str) -> api.ObjectDetails: ...
@@ -170,49 +145,3 @@ class Library(ABC):
 
     @abstractmethod
     async def categories(self) -> list[api.CategoryInfo]: ...
-
-
-def _checked(query: Mapping[str, Any]) -> api.Query:
-    try:
-        return msgspec.convert(query, api.Query)
-    except msgspec.ValidationError as error:
-        raise BadRequest(f"The query is wrong: {error}") from None
-
-
-def absolute(path: PathLike) -> Path:
-    if not os.fspath(path):  # Such as an unset variable, which must not mean the current folder.
-        raise BadRequest("A path is empty.")
-    return Path(os.path.abspath(path))
-
-
-def file_term(kind: str, file: PathLike) -> api.Term:
-    path = Path(file)
-    try:
-        if path.stat().st_size > api.MAX_QUERY_BYTES:
-            raise TooLarge(f"{path} is over {api.MAX_QUERY_BYTES >> 20} MiB. Cut out an excerpt.")
-        return api.Term(kind, self_contained(path) or path.read_bytes(), shown(path.name))
-    except OSError as error:
-        raise BadRequest(f"Cannot read {error.filename}: {error.strerror}.") from None
-
-
-def self_contained(path: Path) -> bytes | None:
-    """A glTF with the buffers from its folder put inside, since it travels alone. Else None."""
-    if path.suffix.lower() != ".gltf":
-        return None
-    folder = path.parent.resolve()
-    try:
-        scene = json.loads(path.read_bytes())
-        for buffer in scene["buffers"]:
-            if ":" in buffer["uri"]:
-                continue
-            if (part := (folder / unquote(buffer["uri"])).resolve()).is_relative_to(folder):
-                content = base64.b64encode(part.read_bytes()).decode()
-                buffer["uri"] = f"data:application/octet-stream;base64,{content}"
-    except (ValueError, LookupError, TypeError):
-        return None  # The service says what is wrong with it.
-    return json.dumps(scene).encode()
-
-
-def shown(path: str | bytes | os.PathLike[str]) -> str:
-    """A path as text, with any bytes that are not UTF-8 spelled out."""
-    return os.fsencode(path).decode(errors="backslashreplace")

@@ -1,10 +1,22 @@
+from dataclasses import replace
+from itertools import combinations
+
+import msgspec
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from suchlike.vectors import Matches, segment_keys
-from suchlike_gateway.search.fusion import VERIFIED_BAND, Mix, ScoredTerm, fuse_component, rank
+from suchlike_gateway.search.fusion import (
+    VERIFIED_BAND,
+    Fused,
+    Mix,
+    ScoredTerm,
+    fuse_component,
+    rank,
+)
+from suchlike_gateway.search.sequences import StepScores, chain
 
 FEATURES = {"colour": {"mean": 3, "grid": 1}, "edge": {"edge": 1}, "copy": {"copy": 1}}
 COPY = frozenset(["copy"])
@@ -91,6 +103,46 @@ def test_scores_are_fractions_in_any_order(some, random):
     fused = scores(*some)
     assert np.all((fused >= 0) & (fused <= 1))
     assert scores(*random.sample(some, len(some))) == pytest.approx(fused)
+
+
+@given(st.lists(terms, min_size=1, max_size=3))
+def test_contributions_add_up_to_the_score(some):
+    fused = fuse_component(some)
+    assert sum(fused.contributions.values(), 0 * fused.scores) == pytest.approx(fused.scores)
+
+
+def reversed_matches(matches):
+    return Matches(*(column[::-1] for column in msgspec.structs.astuple(matches)))
+
+
+@given(st.lists(terms, max_size=3), st.randoms())
+def test_the_order_of_arrival_does_not_matter(some, random):
+    def ranking(arrived):
+        ranked = rank([fuse_component([one]) for one in arrived], 3, 3, 0)
+        return [(one.number, [(s.key, s.score) for s in one.segments]) for one in ranked]
+
+    turned = [
+        replace(one, matches={n: reversed_matches(m) for n, m in reversed(one.matches.items())})
+        for one in random.sample(some, len(some))
+    ]
+    assert ranking(turned) == ranking(some)
+
+
+@given(
+    st.lists(st.lists(st.floats(0, 1), min_size=5, max_size=5), min_size=2, max_size=3),
+    st.integers(0, 2),
+)
+def test_a_sequence_finds_the_best_of_all_chains(steps, within):
+    keys = segment_keys(1, np.arange(5))
+    spans = {key: (start, start + 1) for start, key in enumerate(keys.tolist())}
+    scored = [Fused(keys, np.array(step), np.arange(5), np.zeros(5, bool)) for step in steps]
+    chains = [
+        np.mean([step[place] for step, place in zip(steps, places, strict=True)])
+        for places in combinations(range(5), len(steps))
+        if max(np.diff(places)) - 1 <= within
+    ]
+    found = chain([StepScores(fused, within, 0) for fused in scored], spans)
+    assert found.scores.max() == pytest.approx(max(chains))
 
 
 @given(terms, terms)

@@ -1,9 +1,9 @@
 """A query's `where` as SQL. Texts compare without regard to case, and numbers as numbers."""
 
-import math
 import operator
 import os
 import re
+import string
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -15,7 +15,7 @@ from pyroaring import BitMap
 from suchlike.api import Condition
 from suchlike.errors import BadRequest
 from suchlike_gateway.catalogue.schema import facts, files, objects, tags
-from suchlike_gateway.catalogue.sql import fact_text, fold, under
+from suchlike_gateway.catalogue.sql import fact_number, fact_text, fold, under
 from suchlike_gateway.catalogue.tags import tidy
 
 NUMERIC = ("duration", "width", "height", "size")
@@ -61,16 +61,16 @@ def clause(condition: Condition) -> sa.ColumnElement[bool]:
         return objects.c.number.in_(sa.select(files.c.object).where(named))
     if field == "folder":
         return _in_folder(condition)
-    if field in NUMERIC and _number(condition.value) is None:
+    if field in NUMERIC and fact_number(condition.value) is None:
         raise BadRequest(f"Compare {field} with a plain number, not {text!r}.")
     test = compare(facts.c.text, text)
     if field == "date" and condition.op != "contains":
         # All of June is equal to 2020-06.
         period, _, _ = _period(condition)
-        test = compare(sa.func.substr(facts.c.text, 1, len(period), type_=sa.Text), period)
+        start = sa.func.substr(facts.c.text, 1, len(period), type_=sa.Text)
+        test = compare(start, period) & sa.func.substr(facts.c.text, 1, 1).in_(list(string.digits))
     elif condition.op != "contains":
-        # The fact decides: a year tag that was stored as text still compares with 1999.
-        number = _number(condition.value)
+        number = fact_number(condition.value)
         numeric = sa.false() if number is None else compare(facts.c.number, number)
         test = numeric | (facts.c.number.is_(None) & test)
     return objects.c.number.in_(sa.select(facts.c.object).where(facts.c.field == field, test))
@@ -123,11 +123,3 @@ def _modified(condition: Condition) -> sa.ColumnElement[bool]:
     return objects.c.number.in_(
         sa.select(files.c.object).where(files.c.modified.is_not(None), test)
     )
-
-
-def _number(value: str | float | bool) -> float | None:
-    try:
-        number = float(value)
-    except ValueError:
-        return None
-    return number if math.isfinite(number) else None

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from suchlike.words import words_of
 from suchlike_gateway.catalogue.schema import annotations, facts, files, objects, tags, words
-from suchlike_gateway.catalogue.sql import fact_text, in_chunks
+from suchlike_gateway.catalogue.sql import fact_number, fact_text, in_chunks
 
 WORDY_FIELDS = ("title", "artist", "album", "description", "keywords")
 WORDS_PER_TEXT = 200
@@ -42,8 +42,7 @@ def refresh(db: sa.Connection, numbers: Iterable[int | None]) -> None:
         texts, new_facts = _names_and_tags(db, chunk), []
         for row in rows:
             for field, value in metadata_of(row).items():
-                number = None if isinstance(value, str | bool) else value
-                new_facts.append((row.number, field, fact_text(value), number))
+                new_facts.append((row.number, field, fact_text(value), fact_number(value)))
                 if isinstance(value, str) and (
                     field in WORDY_FIELDS or field in (row.fields or ())
                 ):

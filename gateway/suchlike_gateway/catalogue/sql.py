@@ -1,6 +1,7 @@
 """Statements that SQLAlchemy leaves to the dialect, and the limits that dialects set."""
 
 import importlib
+import math
 import os
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -39,6 +40,14 @@ def fold(text: str) -> str:
 def fact_text(value: str | float | bool) -> str:
     whole = isinstance(value, float) and value.is_integer()
     return fold(str(int(value) if whole else value))
+
+
+def fact_number(value: str | float | bool) -> float | None:
+    try:
+        number = float(value)
+    except ValueError:
+        return None
+    return number if math.isfinite(number) and not isinstance(value, bool) else None
 
 
 def folder_prefix(root: bytes) -> bytes:

@@ -83,6 +83,12 @@ def annotate(db: sa.Connection, changes: Mapping[str, api.Annotation]) -> None:
         _refresh(db, ids)
 
 
+def check(change: api.Annotation) -> None:
+    for name in change.add_tags:
+        _checked_tag(name)
+    _changed({}, change)
+
+
 def _annotations_of(db: sa.Connection, ids: list[str]) -> dict[str, api.Metadata]:
     rows = db.execute(sa.select(annotations).where(annotations.c.id.in_(ids)))
     return {row.id: row.fields for row in rows}

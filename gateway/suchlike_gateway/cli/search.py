@@ -9,6 +9,7 @@ from suchlike_gateway.cli import common
 
 if TYPE_CHECKING:
     from suchlike import api
+    from suchlike.library import Library
 
 FILE = click.Path(exists=True, dir_okay=False)
 TERM_OPTIONS = ("text", "sketch", "hum", "class_name", "like")
@@ -27,6 +28,7 @@ TERM_OPTIONS = ("text", "sketch", "hum", "class_name", "like")
 @click.option("--type", "media_types", multiple=True, help="image, audio, video or model3d.")
 @click.option("--where", multiple=True, metavar="FILTER", help="Such as 'duration>60'.")
 @click.option("--limit", type=click.IntRange(1, 2000), help="How many results.  [10; 50 as JSON]")
+@click.option("--stream", is_flag=True, help="Print JSON messages as results arrive.")
 @common.json_option
 @common.library_option
 def command(
@@ -34,6 +36,7 @@ def command(
     query: BinaryIO | None,
     category: tuple[str, ...],
     limit: int | None,
+    stream: bool,
     as_json: bool,
     library: str | None,
     **options: Any,
@@ -60,6 +63,14 @@ def command(
         raise click.UsageError(str(error)) from None
     options["limit"] = limit or (None if as_json or whole else 10)
     settings = common.load_settings(library)
+
+    async def follow(opened: "Library") -> None:
+        async with opened.stream(whole or file, **options) as messages:
+            async for message in messages:
+                common.print_json(message)
+
+    if stream:
+        return common.with_library(settings, follow)
     reply = common.with_library(settings, lambda opened: opened.search(whole or file, **options))
     if as_json:
         common.print_json(reply)
@@ -72,6 +83,7 @@ def command(
         raise click.ClickException(f"No answer from the service for {', '.join(reply.missing)}.")
     if reply.missing:
         common.note(f"The results are partial: no answer for {', '.join(reply.missing)}.")
+    return None
 
 
 def _row(hit: "api.Hit") -> list[str]:
@@ -79,6 +91,7 @@ def _row(hit: "api.Hit") -> list[str]:
     moment = common.clock(best.at) if best.end else ""
     if hit.media_type == "video":
         moment += f" (shot {common.clock(best.start)} to {common.clock(best.end)})"
+    moment += "".join(f", then {common.clock(step.at)}" for step in best.then)
     folder = os.path.dirname(hit.paths[0]) if os.path.isabs(hit.paths[0]) else "uploaded"
     if len(hit.paths) > 1:
         folder += f" and {len(hit.paths) - 1} more"

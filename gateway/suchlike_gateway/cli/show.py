@@ -16,6 +16,8 @@ def command(target: str, as_json: bool, library: str | None) -> None:
         return common.print_json(found)
     rows: list[list[object]] = [["id", found.id], ["type", found.media_type]]
     rows += [["path", path] for path in found.paths]
+    rows += [["tags", ", ".join(found.tags)]] if found.tags else []
+    rows += [["class", f"{one.name}: {one.description}"] for one in found.classes]
     rows += [[field, value] for field, value in found.metadata.items()]
     common.print_table(["", ""], [*rows, ["categories", ", ".join(found.categories)]])
     if found.segments[-1].end:

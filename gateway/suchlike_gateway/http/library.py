@@ -39,6 +39,14 @@ async def tags(gateway: Gateway) -> list[api.TagCount]:
     return await gateway.tags()
 
 
+@post("/v1/metadata", status_code=200, request_max_body_size=api.MAX_TABLE_BYTES)
+async def import_metadata(
+    request: Request[Any, Any, Any], gateway: Gateway, folder: str | None = None
+) -> api.Imported:
+    """Sets tags and metadata from a CSV body. Paths in it start at `folder`, a `file:` URI."""
+    return await gateway.import_table(await request.body(), _path(folder) if folder else None)
+
+
 @get("/v1/paths")
 async def id_at(gateway: Gateway, uri: str) -> dict[str, str]:
     """The `id` of the object at an indexed path, given as a `file:` URI."""
@@ -82,4 +90,4 @@ def _path(uri: str) -> Path:
     return Path(os.fsdecode(path))
 
 
-ROUTES = [status, categories, train, tags, id_at, forget_paths, index, owner]
+ROUTES = [status, categories, train, tags, import_metadata, id_at, forget_paths, index, owner]

@@ -37,7 +37,10 @@ class Conversation:
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
             await self._send(stream.Error(_id_in(text), 400, f"The message is wrong: {error}"))
         else:
-            await self._reporting(message.id, self._answer(message))
+            await self.take(message)
+
+    async def take(self, message: stream.Asked) -> None:
+        await self._reporting(message.id, self._answer(message))
 
     async def close(self) -> None:
         for id in list(self._queries):

@@ -100,7 +100,7 @@ def features_of(media_type: str, mix: Mix, offer: Offer) -> Versions:
 def describers(
     kind: str, features: Versions, offer: Offer, down: Collection[str]
 ) -> dict[str, Versions]:
-    """Gives each feature to one service. The first reader always reads, to report a bad term."""
+    """Gives each feature to one service. A file is always read, to report a bad one."""
     readers = [
         name
         for name, manifest in offer.manifests.items()
@@ -112,7 +112,7 @@ def describers(
             if (info := offer.manifests[reader].features.get(feature)) and info.version == version:
                 shares[reader][feature] = version
                 break
-    return shares or {reader: {} for reader in readers[:1]}
+    return shares or {reader: {} for reader in readers[:1] if kind != "text"}
 
 
 def catalogue_of_categories(offer: Offer, preferred: Mapping[str, float]) -> list[api.CategoryInfo]:

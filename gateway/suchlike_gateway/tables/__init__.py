@@ -1,0 +1,71 @@
+"""CSV files as spreadsheets save them."""
+
+import csv
+import io
+from collections.abc import Callable, Iterator
+
+from bs4 import UnicodeDammit
+
+from suchlike.api import MAX_TABLE_BYTES
+from suchlike.errors import BadRequest, TooLarge
+from suchlike_gateway.catalogue.tags import field_name
+
+ENCODINGS = ["utf-8", "cp1252"]
+DELIMITERS = ",;\t|"
+ROWS_ABOVE_HEADER = 50
+
+Row = dict[str, str]
+
+
+def text_of(content: bytes) -> str:
+    if len(content) > MAX_TABLE_BYTES:
+        raise TooLarge(f"A table may have {MAX_TABLE_BYTES // 10**6} MB.")
+    if not content:
+        raise BadRequest("The table is empty.")
+    return UnicodeDammit(content, user_encodings=ENCODINGS).unicode_markup or ""
+
+
+def rows_of(text: str, is_header: Callable[[set[str]], bool], needs: str) -> list[tuple[int, Row]]:
+    """The rows below the header, with their line numbers. `needs` describes that header."""
+    lines = io.StringIO(text, newline=None).readlines()
+    # The header shows the delimiter.
+    for start, line in enumerate(lines[:ROWS_ABOVE_HEADER], 1):
+        splits = [(_names(_cells(line, delimiter)), delimiter) for delimiter in DELIMITERS]
+        if fitting := [split for split in splits if is_header(set(split[0]))]:
+            header, delimiter = max(fitting, key=lambda split: len(split[0]))
+            if rows := list(_rows(lines, start, header, delimiter)):
+                return rows
+            raise BadRequest("It has no rows below its header.")
+    raise BadRequest(f"It needs a header with {needs}, and must be saved as CSV.")
+
+
+def _rows(
+    lines: list[str], start: int, header: list[str], delimiter: str
+) -> Iterator[tuple[int, Row]]:
+    if repeated := [name for name in header if name and header.count(name) > 1]:
+        raise BadRequest(f"Line {start} has two columns named {repeated[0]}.")
+    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        for cells in reader:
+            line = start + reader.line_num
+            if any(cell.strip() for cell in cells[len(header) :]):
+                raise BadRequest(
+                    f"Line {line} has more cells than the header. "
+                    f"Put quotes around a value that holds {delimiter!r}."
+                )
+            row = dict.fromkeys(header, "") | dict(zip(header, map(str.strip, cells), strict=False))
+            row.pop("", None)
+            repeats_header = all(field_name(cell) == name for name, cell in row.items())
+            if any(row.values()) and not repeats_header:
+                yield line, row
+    except csv.Error as error:
+        raise BadRequest(f"Line {start + reader.line_num} is not CSV: {error}.") from None
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    short = line[: csv.field_size_limit()].rstrip("\n")
+    return next(csv.reader([short], delimiter=delimiter, skipinitialspace=True), [])
+
+
+def _names(cells: list[str]) -> list[str]:
+    return list(map(field_name, cells))

@@ -1,0 +1,43 @@
+import pytest
+
+from suchlike.errors import BadRequest
+from suchlike_gateway.tables.metadata import read
+from suchlike_gateway.tables.values import typed
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1,234", "2,5"], [1.234, 2.5]),
+        (["1,234", "2.5", "n/a"], [1234, 2.5]),
+        (["1.234.567", "1 000"], [1234567, 1000]),
+        (["007", "12"], ["007", "12"]),
+        (["12.10", "-3"], ["12.10", -3]),
+        (["01/02/2020", "13/02/2020 9:05"], ["2020-02-01", "2020-02-13T09:05:00"]),
+        (["01/02/2020", "02/13/2020"], ["2020-01-02", "2020-02-13"]),
+        (["1.2.2020", ""], ["2020-02-01"]),
+        (["about 1920", "n/a"], ["about 1920", "n/a"]),
+    ],
+)
+def test_a_column_settles_how_it_is_written(cells, values):
+    assert list(typed("field", dict(enumerate(cells))).values()) == values
+
+
+@pytest.mark.parametrize("cell", ["1,234", "01/02/2020"])
+def test_an_ambiguous_column_is_refused(cell):
+    with pytest.raises(BadRequest, match=f"Line 7 has the price '{cell}'"):
+        typed("price", {7: cell})
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'file,tags,Shelf mark\nÉté.jpg,"a, b",7\n'.encode(),
+        "sep=;\r\n\r\nFile;Tags;Shelf Mark;\r\n;;;\r\nÉté.jpg;a, b;7;\r\n".encode("cp1252"),
+        "FILE\ttags\tshelf_mark\nÉté.jpg\ta; b\t 7\n".encode("utf-16"),
+    ],
+)
+def test_tables_read_alike_however_they_were_saved(content):
+    (entry,) = read(content)
+    tags = [tag.strip() for tag in entry.change.add_tags]
+    assert (entry.key, tags, entry.change.metadata) == ("Été.jpg", ["a", "b"], {"shelf_mark": 7})
