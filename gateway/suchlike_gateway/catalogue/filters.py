@@ -64,14 +64,17 @@ def clause(condition: Condition) -> sa.ColumnElement[bool]:
     if field in NUMERIC and fact_number(condition.value) is None:
         raise BadRequest(f"Compare {field} with a plain number, not {text!r}.")
     test = compare(facts.c.text, text)
+    starts_with_digit = sa.func.substr(facts.c.text, 1, 1).in_(list(string.digits))
     if field == "date" and condition.op != "contains":
         # All of June is equal to 2020-06.
         period, _, _ = _period(condition)
         start = sa.func.substr(facts.c.text, 1, len(period), type_=sa.Text)
-        test = compare(start, period) & sa.func.substr(facts.c.text, 1, 1).in_(list(string.digits))
+        test = compare(start, period) & starts_with_digit
     elif condition.op != "contains":
         number = fact_number(condition.value)
         numeric = sa.false() if number is None else compare(facts.c.number, number)
+        if number is not None and condition.op[0] in "<>":
+            test &= starts_with_digit  # A date is after 2020, but "unknown" is not above 5.
         test = numeric | (facts.c.number.is_(None) & test)
     return objects.c.number.in_(sa.select(facts.c.object).where(facts.c.field == field, test))
 

@@ -43,10 +43,10 @@ def refresh(db: sa.Connection, numbers: Iterable[int | None]) -> None:
         for row in rows:
             for field, value in metadata_of(row).items():
                 new_facts.append((row.number, field, fact_text(value), fact_number(value)))
-                if isinstance(value, str) and (
-                    field in WORDY_FIELDS or field in (row.fields or ())
+                if field in WORDY_FIELDS or (
+                    isinstance(value, str) and field in (row.fields or ())
                 ):
-                    texts[row.number].append(value)
+                    texts[row.number].append(str(value))
         new_words = [
             (word, row.number, part) for row in rows for word, part in _parts(texts[row.number])
         ]

@@ -1,7 +1,9 @@
 """A column's cells as numbers, ISO dates or texts. The whole column settles their spelling."""
 
 import re
-from collections.abc import Callable, Mapping
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 
 from suchlike.errors import BadRequest
@@ -9,35 +11,56 @@ from suchlike.errors import BadRequest
 Value = str | int | float
 Cells = Mapping[int, str]
 """By line."""
+Reader = Callable[[str], Value]
 
-BLANKS = frozenset(["", "-", "n/a", "#n/a", "na", "null", "nan"])
 _DATE = re.compile(r"(\d{1,4})([-/.])(\d\d?)\2(\d{1,4})(?:[ T](\d\d?):(\d\d)(?::(\d\d))?)?")
+_MONTH_NAMED = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 
 
 def typed(name: str, cells: Cells) -> dict[int, Value]:
-    """Empty cells are left out."""
-    telling = {line: cell for line, cell in cells.items() if cell.lower() not in BLANKS}
-    for readers, advice in ((NUMBERS, "like 1234.5"), (DATES, "like 2020-06-30")):
-        readings = [found for read in readers if (found := _read_all(read, telling))]
-        for line, cell in telling.items() if len(readings) > 1 else ():
-            if any(other[line] != readings[0][line] for other in readings):
-                raise BadRequest(
-                    f"Line {line} has the {name} {cell!r}, which can be read in two ways. "
-                    f"Write it {advice}."
-                )
-        if readings:
-            return readings[0]
-    return {line: cell for line, cell in cells.items() if cell}
+    """Empty cells are left out, and a few stray texts do not stop the rest being numbers."""
+    texts = {line: cell.replace("\u00a0", " ") for line, cell in cells.items() if cell}
+    if dates := _agreed(name, texts, DATES, "2020-06-30", least=1):
+        return {**texts, **dates}
+    numbers = _agreed(name, texts, NUMBERS, "1234.5", least=len(texts) / 2)
+    for line, number in numbers.items() if name == "date" else ():
+        if not re.fullmatch(r"\d{4}", str(number)):
+            raise BadRequest(f"Line {line} has the date {texts[line]!r}. Write it like 2020-06-30.")
+    return {**texts, **numbers}
 
 
-def _read_all(read: Callable[[str], Value], cells: Cells) -> dict[int, Value] | None:
-    try:
-        return {line: read(cell) for line, cell in cells.items()}
-    except ValueError:
-        return None
+def _agreed(
+    name: str, cells: Cells, readers: Sequence[Reader], model: str, least: float
+) -> dict[int, Value]:
+    """The cells as read in the way that reads the most of them, if that is enough."""
+    distinct = set(cells.values())
+    readings = [_readable(read, distinct) for read in readers]
+    best = max(readings, key=len)
+    values = {line: best[cell] for line, cell in cells.items() if cell in best}
+    if len(values) < least:
+        return {}
+    for other in readings:
+        # Either another way reads as many, or the column mixes two ways.
+        if len(other) == len(best) or other.keys() - best.keys():
+            for line, cell in cells.items():
+                if cell in other and cell in best and other[cell] != best[cell]:
+                    raise BadRequest(
+                        f"Line {line} has the {name} {cell!r}, which can be read in two ways. "
+                        f"Write it like {model}."
+                    )
+            values |= {line: other[cell] for line, cell in cells.items() if cell in other}
+    return values
 
 
-def _number(point: str, groupers: str) -> Callable[[str], Value]:
+def _readable(read: Reader, cells: Iterable[str]) -> dict[str, Value]:
+    values = {}
+    for cell in cells:
+        with suppress(ValueError):
+            values[cell] = read(unicodedata.normalize("NFKC", cell))
+    return values
+
+
+def _number(point: str, groupers: str) -> Reader:
     # With a leading zero or more digits than a float holds, it is a code and stays text.
     whole = rf"0|[1-9][0-9]{{0,14}}|[1-9][0-9]{{0,2}}(?:[{groupers}][0-9]{{3}}){{1,4}}"
     written = re.compile(rf"(-?(?:{whole}))(?:[{point}]([0-9]+))?")
@@ -55,7 +78,7 @@ def _number(point: str, groupers: str) -> Callable[[str], Value]:
     return read
 
 
-def _date(year: int, month: int, day: int) -> Callable[[str], Value]:
+def _date(year: int, month: int, day: int) -> Reader:
     def read(cell: str) -> Value:
         if not (parts := _DATE.fullmatch(cell)):
             raise ValueError(cell)
@@ -71,6 +94,14 @@ def _date(year: int, month: int, day: int) -> Callable[[str], Value]:
     return read
 
 
-_SPACES = " '\u00a0\u202f\u2019"
+def _date_in_words(cell: str) -> Value:
+    if re.fullmatch(r"[\w ,.-]{6,20}\d{4}", cell):
+        for layout in _MONTH_NAMED:
+            with suppress(ValueError):
+                return datetime.strptime(re.sub(r"[ ,.-]+", " ", cell), layout).date().isoformat()
+    raise ValueError(cell)
+
+
+_SPACES = " '\u2019"
 NUMBERS = (_number(".", "," + _SPACES), _number(",", "." + _SPACES))
-DATES = (_date(0, 1, 2), _date(2, 1, 0), _date(2, 0, 1))
+DATES = (_date(0, 1, 2), _date(2, 1, 0), _date(2, 0, 1), _date_in_words)
