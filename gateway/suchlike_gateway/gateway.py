@@ -21,7 +21,7 @@ from suchlike.settings import Settings
 from suchlike.streaming import Channel
 from suchlike.transports import open_transport, service_names
 from suchlike_gateway import classes, duplicates, maintenance
-from suchlike_gateway.catalogue import Catalogue, jobs, paths, tags, views
+from suchlike_gateway.catalogue import Catalogue, jobs, paths, tags, upkeep, views
 from suchlike_gateway.ingest.originals import original
 from suchlike_gateway.ingest.pipeline import Pipeline
 from suchlike_gateway.ingest.spelling import canonical
@@ -146,7 +146,7 @@ class Gateway(Library):
     async def index(
         self, *paths: PathLike, profile: api.Profile = "standard", categories: Sequence[str] = ()
     ) -> None:
-        await self.pipeline.add(list(map(canonical, paths)), profile, categories)
+        await self.pipeline.intake.add(list(map(canonical, paths)), profile, categories)
 
     async def train(self, category: str) -> None:
         await self.registry.refresh()
@@ -171,7 +171,7 @@ class Gateway(Library):
         return {number: located[1] for number, located in found.items() if located}
 
     async def delete(self, id: str) -> None:
-        await self.pipeline.forget(await self.catalogue.read(views.number_of, id), id)
+        await self.pipeline.clearing.forget(await self.catalogue.read(views.number_of, id))
 
     async def forget(self, *paths: PathLike) -> None:
         await self.pipeline.forget_paths(list(map(canonical, paths)))
@@ -199,10 +199,12 @@ class Gateway(Library):
 
     async def status(self) -> api.Status:
         # Counted first: by the time a scan ends, the catalogue shows what it found.
-        scans = self.pipeline.scans
+        scans = self.pipeline.intake.scans
         status = await self.catalogue.read(views.status, self.registry.names)
         status.progress.scans = scans
-        status.pending += scans
+        status.pending += scans + len(
+            await self.catalogue.read(upkeep.refills, self.registry.names)
+        )
         # Local services start when they are needed.
         remote = self.settings.nats_url or self.settings.service_urls
         down = await self.registry.refresh() if remote else {}

@@ -1,6 +1,10 @@
 """Errors whose text is meant for the user. They keep their type across every transport."""
 
+import errno
 from typing import ClassVar
+
+SHORTAGES = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE)
+"""System errors that are no fault of a file or a request."""
 
 
 class SuchlikeError(Exception):

@@ -3,9 +3,13 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from suchlike.api import Metadata
 from suchlike.feature import Category
+
+if TYPE_CHECKING:
+    from suchlike.duplicates import CopyCheck
 
 PolyLines = Sequence[Sequence[tuple[float, float]]]
 
@@ -94,3 +98,5 @@ class Service:
     resume: Callable[[Source, frozenset[type], bytes], Iterable[object]] | None = None
     """Like `decode`, from a `Checkpoint` that it streamed."""
     excerpt: Callable[[Source, float, float], Excerpt] | None = None
+    duplicates: "CopyCheck[Any] | None" = None
+    """Without it, only identical files are listed as duplicates."""

@@ -12,7 +12,7 @@ from litestar.exceptions import HTTPException
 from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import JsonRenderPlugin
 
-from suchlike.errors import SuchlikeError
+from suchlike.errors import SHORTAGES, SuchlikeError
 from suchlike.serving import PROBLEM_TYPE, problem
 from suchlike_gateway.gateway import Gateway
 from suchlike_gateway.http import (
@@ -27,6 +27,7 @@ from suchlike_gateway.http import (
     session,
     stream,
 )
+from suchlike_gateway.http.admission import Admission
 
 ROUTE_MODULES = (
     page,
@@ -56,7 +57,7 @@ def create_app(gateway: Gateway, owner_key: str) -> Litestar:
 
     return Litestar(
         [health, *(route for module in ROUTE_MODULES for route in module.ROUTES)],
-        middleware=operations.MIDDLEWARE,
+        middleware=[*operations.MIDDLEWARE, Admission()],
         dependencies={"gateway": Provide(provide_gateway)},
         state=State({"owner_key": owner_key}),
         exception_handlers={Exception: _as_problem},
@@ -83,6 +84,8 @@ def _as_problem(request: Request[Any, Any, Any], error: Exception) -> Response[b
         status, detail = error.status, str(error)
     elif isinstance(error, msgspec.DecodeError | UnicodeDecodeError):
         status, detail = 400, f"The request is wrong: {error}"
+    elif isinstance(error, OSError) and error.errno in SHORTAGES:
+        status, detail = 503, f"The server cannot take the request: {error.strerror}."
     elif isinstance(error, HTTPException) and error.status_code < 500:
         extra = error.extra if isinstance(error.extra, list) else []
         faults = [f"{fault.get('key', 'body')}: {fault.get('message')}" for fault in extra]

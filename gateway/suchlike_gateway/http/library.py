@@ -9,8 +9,8 @@ from litestar import Request, get, post
 
 from suchlike import api
 from suchlike.errors import BadRequest, Forbidden
+from suchlike.guard import bears
 from suchlike.library import shown
-from suchlike.serving import bears
 from suchlike_gateway.catalogue import paths
 from suchlike_gateway.gateway import Gateway
 
