@@ -2,6 +2,7 @@
 
 from suchlike.service import Service
 from suchlike_image.decoding import decode, read_sketch, recognises
+from suchlike_image.excerpt import excerpt
 from suchlike_image.features import CATEGORIES
 from suchlike_image.features.picture import Picture
 from suchlike_image.features.reading import read_term
@@ -18,4 +19,5 @@ SERVICE = Service(
     terms={"image": read_term, "sketch": read_sketch, "text": lambda term: [term.text]},
     samples=write_samples,
     revive=Picture.from_preview,
+    excerpt=excerpt,
 )

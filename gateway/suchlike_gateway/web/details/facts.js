@@ -1,0 +1,86 @@
+/** Beside the viewer: why an object matched, its tags, its metadata and where it is. */
+
+/** @import { Details, Hit, Metadata } from "../api/types.js" */
+/** @import { Child } from "../lib/dom.js" */
+import { h, styled } from "../lib/dom.js";
+import { bytes, clock, percent, place } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
+import { nameOf } from "../query/categories.js";
+import { tagEditor } from "./tags.js";
+
+/** @type {Record<string, (value: number) => string>} */
+const UNITS = {
+  size: bytes,
+  duration: (seconds) => clock(seconds, seconds < 10 ? 1 : 0),
+  exposure: (seconds) =>
+    seconds && seconds < 0.3 ? `1/${Math.round(1 / seconds)} s` : `${seconds} s`,
+  aperture: (number) => `f/${number}`,
+  focal_length: (millimetres) => `${millimetres} mm`,
+  sample_rate: (rate) => `${rate / 1000} kHz`,
+  frame_rate: (rate) => `${rate} fps`,
+  triangles: (count) => count.toLocaleString("en"),
+  vertices: (count) => count.toLocaleString("en"),
+};
+/** @type {Record<string, string>} */
+const SAME = { image: "picture", audio: "recording", video: "footage or sound", model3d: "shape" };
+
+/** @param {string} title @param {Child[]} children */
+const section = (title, ...children) => h("section", {}, h("h3", {}, title), ...children);
+
+/** @param {string} label @param {number} score */
+function scoreRow(label, score) {
+  const meter = styled(h("span", { class: "meter" }), { level: score });
+  return h("li", {}, h("span", {}, label), meter, h("span", { class: "time" }, percent(score)));
+}
+
+/** @param {Hit} hit */
+function why({ score, scores, verified, media_type }) {
+  const rows = Object.entries(scores)
+    .filter(([, one]) => one > 0)
+    .sort(([, one], [, other]) => other - one)
+    .map(([category, one]) => scoreRow(nameOf(category), one));
+  const verdict = verified
+    ? h(
+        "span",
+        { class: "proof" },
+        icon("check"),
+        `Verified as the same ${SAME[media_type] ?? "content"}`,
+      )
+    : "Similar, by these measures";
+  return section(
+    "Why it matched",
+    h("p", { class: "verdict" }, h("b", {}, percent(score)), verdict),
+    h("ul", { class: "scores" }, ...rows),
+  );
+}
+
+/** @param {Metadata} metadata */
+export function metadataList(metadata) {
+  const rows = Object.entries(metadata).flatMap(([key, value]) => {
+    const unit = typeof value === "number" && Object.hasOwn(UNITS, key) && UNITS[key](value);
+    const text = unit || (typeof value === "boolean" ? (value ? "Yes" : "No") : String(value));
+    return [h("dt", {}, key.replaceAll("_", " ")), h("dd", {}, text)];
+  });
+  return h("dl", {}, ...rows);
+}
+
+/** @param {string[]} paths */
+export function pathList(paths) {
+  return h("ul", { class: "paths" }, ...paths.map((path) => h("li", {}, place(path))));
+}
+
+/** @param {Details} object @param {Hit | undefined} hit */
+export function factsOf(object, hit) {
+  const { classes, paths, metadata } = object;
+  const known = classes.flatMap(({ name, description, score }) => [
+    scoreRow(name, score),
+    h("li", { class: "hint" }, description),
+  ]);
+  return [
+    hit && why(hit),
+    known.length > 0 && section("Recognised as", h("ul", { class: "scores" }, ...known)),
+    section("Tags", tagEditor(object)),
+    section("Details", metadataList(metadata)),
+    section(paths.length > 1 ? "Identical files" : "File", pathList(paths)),
+  ];
+}

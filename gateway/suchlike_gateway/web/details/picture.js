@@ -1,0 +1,46 @@
+/** A picture at full size: the original if browsers show it, or else a large JPEG of it. */
+
+/** @import { Details } from "../api/types.js" */
+/** @import { Viewer } from "./details.js" */
+import { objectAddress, request } from "../api/http.js";
+import { warning } from "../lib/controls.js";
+import { h } from "../lib/dom.js";
+import { reason } from "../lib/format.js";
+
+const SHOWN_AS_THEY_ARE = /^(jpeg|mpo|png|gif|webp|avif|bmp)$/i;
+const LARGEST_BYTES = 25e6;
+const LARGEST_PIXELS = 50e6;
+
+/** @param {Details} object @param {number} at @param {(at: number) => void} onTime @returns {Viewer} */
+export function picture(object, at, onTime) {
+  const { format, size, width, height, pages } = object.metadata;
+  const isLight = Number(size) <= LARGEST_BYTES && Number(width) * Number(height) <= LARGEST_PIXELS;
+  const address = objectAddress(object.id);
+  const image = h("img", { alt: object.name, src: object.thumbnail });
+  const element = h("div", { class: "stage" }, image);
+  let wanted = -1;
+
+  /** The thumbnail stands in until the picture has come. @param {number} page @param {string} src */
+  async function load(page, src) {
+    await h("img", { src }).decode();
+    if (page === wanted) image.src = src;
+  }
+
+  /** @param {number} seconds */
+  async function seek(seconds) {
+    const page = pages ? Math.floor(seconds) : 0;
+    onTime(seconds);
+    if (page === wanted) return;
+    wanted = page;
+    const excerpt = `${address}/excerpt?start=${page}&end=${page + 1}`;
+    const asItIs = isLight && SHOWN_AS_THEY_ARE.test(String(format));
+    await (asItIs ? load(page, `${address}/content`) : Promise.reject())
+      .catch(() => load(page, excerpt))
+      // Only a request of our own can read why the server refused.
+      .catch(() => request(excerpt))
+      .catch((error) => element.append(warning(reason(error))));
+  }
+
+  seek(at);
+  return { element, seek };
+}
