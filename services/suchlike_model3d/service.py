@@ -5,6 +5,7 @@ from pathlib import Path
 
 from suchlike.service import Preview, Service, Source, Summary, TermInput
 from suchlike_image.features.reading import read_term
+from suchlike_model3d.excerpt import excerpt
 from suchlike_model3d.features import CATEGORIES
 from suchlike_model3d.reading import companions, read_model
 from suchlike_model3d.reading.formats import SUFFIXES, recognises
@@ -44,4 +45,5 @@ SERVICE = Service(
     },
     samples=samples,
     companions=companions,
+    excerpt=excerpt,
 )
