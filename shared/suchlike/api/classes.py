@@ -1,6 +1,12 @@
 """Generative classes of 3D models."""
 
-from msgspec import Struct
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+MAX_SAMPLES = 200
+MAX_CLASS_BYTES = 1 << 30
+MAX_DESCRIPTION = 2000
 
 
 class ClassInfo(Struct):
@@ -9,8 +15,12 @@ class ClassInfo(Struct):
     built_in: bool
     samples: int
     members: int
+    """The models that have its tag."""
 
 
 class NewClass(Struct, forbid_unknown_fields=True):
-    meshes: list[bytes]
-    description: str = ""
+    meshes: Annotated[list[bytes], Meta(max_length=MAX_SAMPLES)] = []
+    """Whole files, in any format that is known by its content. None restores a built-in class."""
+    description: Annotated[str, Meta(max_length=MAX_DESCRIPTION)] = ""
+    categories: list[str] = []
+    """Train only these, instead of all that the library has."""
