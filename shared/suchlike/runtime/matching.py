@@ -1,6 +1,6 @@
 """`match`: a component's vectors to candidates that every feature has scored."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,16 +11,18 @@ from suchlike.feature import Feature
 from suchlike.index import Index
 from suchlike.runtime.context import Context
 from suchlike.store import Selection
+from suchlike.tracing import spending
 from suchlike.vectors import Array, Matches
 
-MIN_CANDIDATES = 100
-LEAST_SAY = 0.01
+MIN_CANDIDATES, FEWEST_CANDIDATES = 100, 16
+FULL_SAY = 0.25
+"""A feature with a smaller share of the leading one's weight finds that many fewer candidates."""
 
 
 def match(context: Context, request: messages.Match) -> messages.Matched:
     allowed = Selection(
-        objects=None if request.only is None else list(BitMap.deserialize(request.only)),
-        without_objects=list(BitMap.deserialize(request.without)) if request.without else (),
+        objects=None if request.only is None else BitMap.deserialize(request.only),
+        without_objects=BitMap.deserialize(request.without) if request.without else (),
     )
     features = {name: context.feature(name, version) for name, version in request.versions.items()}
     indexes = {
@@ -31,18 +33,10 @@ def match(context: Context, request: messages.Match) -> messages.Matched:
     }
     # The best mean need not be near the top of any one feature, so each looks further than asked.
     depth = max(MIN_CANDIDATES, 2 * request.limit)
-    found = [
-        {
-            name: features[name].find(query, indexes[name], depth)
-            if term.positive
-            else Matches.merge()
-            for name, query in term.features.items()
-        }
-        for term in request.terms
-    ]
+    found = [dict(_find(term, features, indexes, depth)) for term in request.terms]
     candidates = _by_promise(
         [
-            (matches, _say(context, features[name], term.features[name].term))
+            (matches, term.weights.get(name, 1))
             for term, results in zip(request.terms, found, strict=True)
             for name, matches in results.items()
         ]
@@ -53,20 +47,36 @@ def match(context: Context, request: messages.Match) -> messages.Matched:
         for name, query in term.features.items():
             context.alive()
             if len(missed := candidates[~np.isin(candidates, results[name].segments)]):
-                scored = features[name].score(query, indexes[name], missed)
+                with spending(name):
+                    scored = features[name].score(query, indexes[name], missed)
                 results[name] = Matches.merge(results[name], scored)
     return messages.Matched(found)
 
 
-def _say(context: Context, feature: Feature[Any], term: str) -> float:
-    """Its weight in the default mix, so that many weak features do not outvote a strong one."""
-    weights = (
-        category.mix.get(term, 0) * weight / sum(category.features.values())
-        for category in context.service.categories
-        for member, weight in category.features.items()
-        if member.name == feature.name
-    )
-    return max(LEAST_SAY, *weights)
+def _find(
+    term: messages.MatchTerm,
+    features: Mapping[str, Feature[Any]],
+    indexes: Mapping[str, Index],
+    depth: int,
+) -> Iterator[tuple[str, Matches]]:
+    """Heaviest first. Every candidate is scored by all, so the light ones propose only a few."""
+    leading = 0.0
+    for name in sorted(term.features, key=lambda name: -term.weights.get(name, 1)):
+        feature, weight = features[name], term.weights.get(name, 1)
+        adds = feature.only_adds or feature.verifies_only
+        share = min(weight / leading / FULL_SAY, 1) if leading and not adds else 1
+        with spending(name):
+            matches = (
+                feature.find(
+                    term.features[name], indexes[name], max(int(share * depth), FEWEST_CANDIDATES)
+                )
+                if term.positive
+                else Matches.merge()
+            )
+        # One that runs short, as a neural one does early in indexing, cannot lead.
+        if not adds and len(matches.segments) >= depth:
+            leading = max(leading, weight)
+        yield name, matches
 
 
 def _by_promise(found: Sequence[tuple[Matches, float]]) -> Array:

@@ -17,8 +17,8 @@ from suchlike.store.cell_index import build_index
 from suchlike.store.sealed import INDEX, About, SealedShard, make_durable, write_points
 from suchlike.vectors import Points, joined
 
-GROWTH = 2
-"""A shard is merged only with rows that are at least a half as many, so each is copied seldom."""
+GROWTH = 1.5
+"""A shard is merged once it is at most this many times all smaller ones, so rows move seldom."""
 FULL_BYTES = 1 << 30
 """A shard this large is left alone, which bounds the time and memory of a merge."""
 MOST_REMOVED = 0.25
@@ -27,14 +27,15 @@ ROWS_AT_ONCE = 16_384
 
 
 def due(shards: Sequence[SealedShard]) -> list[SealedShard]:
-    """Those to merge next, if any."""
-    group: list[SealedShard] = []
-    for shard in sorted(shards, key=lambda shard: (_is_sound(shard), shard.count)):
-        fits = sum(each.values.nbytes for each in (*group, shard)) <= FULL_BYTES
-        small = shard.count <= GROWTH * sum(each.count for each in group)
-        if (not _is_sound(shard) and (fits or not group)) or (fits and small):
-            group.append(shard)
-    return group
+    """Those to merge next, if any. New ones go by themselves, which is quick."""
+    unsound = [shard for shard in shards if not _is_sound(shard)]
+    group = sorted(unsound or shards, key=lambda shard: shard.count)
+    while len(group) > 1 and (
+        sum(shard.values.nbytes for shard in group) > FULL_BYTES
+        or (not unsound and group[-1].count > GROWTH * sum(shard.count for shard in group[:-1]))
+    ):
+        group.pop()
+    return group if unsound or len(group) > 1 else []
 
 
 def start(target: Path, sources: Sequence[SealedShard]) -> "subprocess.Popen[bytes]":

@@ -19,7 +19,8 @@ def create(folder: Path, space: Space, fields: tuple[str, ...], sealed: bool) ->
     """A shard whose payloads have those integer fields."""
     dense, sparse = {}, {}
     if space.distance == "sparse":
-        sparse[VECTOR] = edge.EdgeSparseVectorParams(on_disk=sealed or None)
+        weights = edge.VectorStorageDatatype.Float16 if sealed else None
+        sparse[VECTOR] = edge.EdgeSparseVectorParams(on_disk=sealed, datatype=weights)
     else:
         dense[VECTOR] = edge.EdgeVectorParams(
             space.size,
