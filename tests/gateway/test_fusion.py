@@ -74,6 +74,11 @@ def test_a_partial_match_lifts_but_is_not_returned_alone():
     assert fuse_component([term(categories={"copy": 1}, copy=copy)]).verified.tolist() == [True]
 
 
+def test_a_strong_partial_match_gives_the_moment():
+    fused = fuse_component([term(edge=found(0.1, 0.5, at=3), copy=found(0.8, 0.1, at=7))])
+    assert fused.at.tolist() == [7, 3]
+
+
 def test_components_and_segments_combine_by_maximum():
     keys = segment_keys([1, 1, 2], [0, 1, 0])
     parts = [

@@ -193,56 +193,81 @@ def _candidates(term: ScoredTerm) -> Array:
     return np.concatenate(found)
 
 
+@dataclass
+class _Category:
+    """One entry per segment."""
+
+    score: Array
+    similarity: Array
+    weight: Array
+    """0 where it only adds, or steps aside."""
+    lift: Array
+    certainty: Array
+    """The score of its verifying feature, or -1."""
+    at: Array
+    say: Array
+    """The moment comes from a verifying feature, or else from the one that counts most."""
+
+
+def _fuse_category(
+    term: ScoredTerm, name: str, features: dict[str, float], keys: Array
+) -> _Category:
+    names, weight = sorted(features), term.mix.categories[name]
+    columns = [_aligned(term.matches[feature], keys) for feature in names]
+    scores, at, verified = (
+        np.array([getattr(column, part) for column in columns])
+        for part in ("scores", "at", "verified")
+    )
+    adds = np.array([feature in term.mix.adders for feature in names])[:, None]
+    shares = ~adds * np.array(
+        [features[one] * ~np.isin(objects_of(keys), term.lacking.get(one, ())) for one in names]
+    )
+    parts = scores * _divided(shares, shares.sum(0))
+    say = np.where(verified, 1e9 * (1 + scores), weight * np.where(adds, scores, parts))
+    return _Category(
+        score=scores.max(0) if adds.all() else parts.sum(0),
+        similarity=parts.sum(0),
+        weight=weight * (shares.sum(0) > 0),
+        lift=(scores * (adds & ~verified)).max(0),
+        certainty=np.where(verified, scores, -1).max(0),
+        at=_loudest(at, say),
+        say=say.max(0),
+    )
+
+
 def _fuse_term(term: ScoredTerm, keys: Array) -> Fused:
-    similarity, total = np.zeros(len(keys)), np.zeros(len(keys))
-    certainty, lift = np.full(len(keys), -1.0), np.zeros(len(keys))
-    at, strongest = np.zeros(len(keys)), np.full(len(keys), -1.0)
-    categories, similarities, lifts, proofs = {}, {}, {}, {}
-    for category, features in sorted(_in_use(term).items()):
-        weight = term.mix.categories[category]
-        similar = {
-            name: share * ~np.isin(objects_of(keys), term.lacking.get(name, ()))
-            for name, share in features.items()
-            if name not in term.mix.adders
-        }
-        shares = sum(similar.values(), np.zeros(len(keys)))
-        mean, best = np.zeros(len(keys)), np.zeros(len(keys))
-        added, proof = np.zeros(len(keys)), np.zeros(len(keys))
-        for name in sorted(features):
-            column = _aligned(term.matches[name], keys)
-            share = _divided(similar[name], shares) if name in similar else 0
-            mean += share * column.scores
-            best = np.maximum(best, column.scores)
-            if name not in similar:
-                added = np.maximum(added, np.where(column.verified, 0, column.scores))
-            proof = np.maximum(proof, column.verified)
-            certainty = np.maximum(certainty, np.where(column.verified, column.scores, -1))
-            # The moment comes from a verifying feature, or else from the one that counts most.
-            say = np.where(
-                column.verified, 1e9 * (1 + column.scores), weight * share * column.scores
-            )
-            at, strongest = np.where(say > strongest, column.at, at), np.maximum(say, strongest)
-        categories[category] = mean if similar else best
-        similarities[category], lifts[category], proofs[category] = weight * mean, added, proof
-        similarity, total = similarity + weight * mean, total + weight * (shares > 0)
-        lift = np.maximum(lift, added)
-    similarity = _divided(similarity, total)
-    shares_of = [_scaled(similarities, similarity), _scaled(lifts, (1 - similarity) * lift)]
-    similarity = similarity + (1 - similarity) * lift
-    verified = certainty >= 0
-    shares_of.append(_scaled(proofs, verified * (1 - similarity)))
+    nothing = np.zeros(len(keys))
+    found = {
+        name: _fuse_category(term, name, features, keys)
+        for name, features in sorted(_in_use(term).items())
+    }
+    if not found:
+        return Fused(keys, nothing, nothing, nothing > 0)
+    mean, weight, lift, certainty, at, say = (
+        np.array([getattr(category, part) for category in found.values()])
+        for part in ("similarity", "weight", "lift", "certainty", "at", "say")
+    )
+    means = mean * _divided(weight, weight.sum(0))
+    parts = means + (1 - means.sum(0)) * lift * _divided(lift.max(0), lift.sum(0))
+    similarity, verified = parts.sum(0), certainty.max(0) >= 0
     # Similarity helps to order verified objects. Within one, it must not outvote the verifier:
     # a tune's repeat can sound more typical than the place that was quoted.
     objects = np.unique(objects_of(keys), return_inverse=True)[1]
     of_object = np.zeros(len(keys))
     np.maximum.at(of_object, objects[verified], similarity[verified])
     likeness = (1 - TIE_BREAK) * of_object[objects] + TIE_BREAK * similarity
-    within_band = (1 - SIMILARITY_IN_BAND) * certainty + SIMILARITY_IN_BAND * likeness
+    within_band = (1 - SIMILARITY_IN_BAND) * certainty.max(0) + SIMILARITY_IN_BAND * likeness
     scores = np.where(
         verified, VERIFIED_BAND + (1 - VERIFIED_BAND) * within_band, VERIFIED_BAND * similarity
-    )
-    contributions = {name: sum(part[name] for part in shares_of) for name in categories}
-    return Fused(keys, scores.clip(0, 1), at, verified, categories, _scaled(contributions, scores))
+    ).clip(0, 1)
+    credit = dict(zip(found, np.where(verified, certainty >= 0, parts), strict=True))
+    categories = {name: category.score for name, category in found.items()}
+    return Fused(keys, scores, _loudest(at, say), verified, categories, _scaled(credit, scores))
+
+
+def _loudest(values: Array, say: Array) -> Array:
+    """From each column, the value in the row with the most say."""
+    return np.take_along_axis(values, say.argmax(0)[None], 0).ravel()
 
 
 def _scaled(parts: Mapping[str, Any], wholes: Array) -> dict[str, Array]:

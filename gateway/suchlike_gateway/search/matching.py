@@ -92,11 +92,12 @@ class Matcher:
             )
             if reply := await self.calls.ask(media_type, request):
                 found = Found(reply.terms, await self._lacking(mixes, reply, request.versions))
-        seen = [matches.segments for term in found.terms for matches in term.values()]
         for term, matches in zip(terms, found.terms, strict=True):
             if named := term.named.get(media_type):
-                keys = np.concatenate([np.array(also, np.int64), *seen])
-                matches[names.FEATURE] = named.matches(keys)
+                seen = (
+                    part for one in found.terms for n, part in one.items() if n != names.FEATURE
+                )
+                matches[names.FEATURE] = named.matches(Matches.merge(*seen, Matches.of(also, 0)))
         return found
 
     async def _lacking(

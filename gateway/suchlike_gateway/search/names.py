@@ -40,12 +40,12 @@ class Named:
     def first_segments(self, limit: int) -> Array:
         return segment_keys(self.numbers[:limit], 0)
 
-    def matches(self, segments: Array) -> Matches:
-        """A name speaks for each segment of its object."""
-        order = np.argsort(self.numbers)
-        theirs = segments[np.isin(objects_of(segments), self.numbers)]
-        places = order[np.searchsorted(self.numbers, objects_of(theirs), sorter=order)]
-        return Matches.of(theirs, self.scores[places])
+    def matches(self, candidates: Matches) -> Matches:
+        """A name speaks for each segment of its object, and leaves the moment as it is."""
+        order, owners = np.argsort(self.numbers), objects_of(candidates.segments)
+        theirs = np.isin(owners, self.numbers)
+        places = order[np.searchsorted(self.numbers, owners[theirs], sorter=order)]
+        return Matches.of(candidates.segments[theirs], self.scores[places], candidates.at[theirs])
 
 
 def offered(offer: Offer) -> Offer:
