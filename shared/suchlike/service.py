@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from suchlike.api import Metadata
+from suchlike.classes import Classifier
 from suchlike.feature import Category
 
 if TYPE_CHECKING:
@@ -98,5 +99,7 @@ class Service:
     resume: Callable[[Source, frozenset[type], bytes], Iterable[object]] | None = None
     """Like `decode`, from a `Checkpoint` that it streamed."""
     excerpt: Callable[[Source, float, float], Excerpt] | None = None
+    classifier: Classifier | None = None
+    """For a service that takes `class` terms."""
     duplicates: "CopyCheck[Any] | None" = None
     """Without it, only identical files are listed as duplicates."""

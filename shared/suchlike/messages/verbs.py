@@ -6,6 +6,7 @@ import msgspec
 
 from suchlike.api import Metadata, PolyLines, Profile
 from suchlike.messages.base import Done, Lane, MediaRef, Reply, Request, Versions
+from suchlike.messages.classes import BuiltIn
 from suchlike.vectors import Description, Matches
 
 
@@ -32,6 +33,7 @@ class Manifest(Reply):
     terms: list[str]
     features: dict[str, FeatureInfo]
     categories: dict[str, CategoryInfo]
+    classes: dict[str, BuiltIn] = {}
 
 
 class Identified(Reply):

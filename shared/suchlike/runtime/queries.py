@@ -41,6 +41,7 @@ def manifest(context: Context, _: messages.GetManifest) -> messages.Manifest:
             )
             for category in service.categories
         },
+        classes=service.classifier.built_in() if service.classifier else {},
     )
 
 
