@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import blake3
 import msgspec
@@ -34,6 +34,11 @@ class _Entry(msgspec.Struct):
     data_offsets: tuple[int, int]
 
 
+_HEADER = msgspec.json.Decoder(dict[str, msgspec.Raw])
+_NOTES = msgspec.json.Decoder(dict[str, str])
+_ENTRY = msgspec.json.Decoder(_Entry)
+
+
 def write_arrays(
     blobs: Blobs, key: str, arrays: Mapping[str, Array], notes: Mapping[str, str] = {}
 ) -> None:
@@ -55,10 +60,10 @@ class ArrayFile:
         self._data_start = 8 + int.from_bytes(self._head[:8], "little")
         try:
             header = self._bytes(8, min(self._data_start, MAX_HEADER_BYTES))
-            entries = msgspec.json.decode(header, type=dict[str, Any])
-            self.notes = msgspec.convert(entries.pop("__metadata__"), dict[str, str])
+            # A search opens hundreds of files for one array each, so entries are decoded on use.
+            self._entries = _HEADER.decode(header)
+            self.notes = _NOTES.decode(self._entries.pop("__metadata__"))
             version = int(self.notes.pop("format"))
-            self._entries = msgspec.convert(entries, dict[str, _Entry])
         except (msgspec.DecodeError, KeyError, ValueError):
             raise Damaged(key) from None
         if version > int(FORMAT):
@@ -71,8 +76,10 @@ class ArrayFile:
 
     def read(self, name: str, start: int = 0, stop: int | None = None) -> Array:
         """`array[start:stop]`."""
-        if not (entry := self._entries.get(name)):
-            raise Damaged(self._key)
+        try:
+            entry = _ENTRY.decode(self._entries[name])
+        except (msgspec.DecodeError, KeyError):
+            raise Damaged(self._key) from None
         code, (length, *row_shape) = entry.dtype, entry.shape
         dtype = np.dtype("?" if code == "BOOL" else f"<{code[0].lower()}{int(code[1:]) // 8}")
         rows = range(length)[start:stop]

@@ -69,6 +69,11 @@ class Blobs:
 
     def get(self, key: str, start: int, end: int) -> bytes:
         """Bytes `start` to `end`, or as many of them as there are."""
+        if self._folder and ".." not in key:
+            # A search makes hundreds of these, and obstore hands each to another thread.
+            with _translated(key), open(f"{self._folder}/{key}", "rb") as file:
+                file.seek(start)
+                return file.read(max(end - start, 0))
         try:
             with _translated(key):
                 return (
