@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -64,31 +65,41 @@ def waiting(label: str) -> AbstractContextManager[object]:
     return console.status(label) if console.is_terminal else nullcontext()
 
 
-async def follow(library: Library) -> api.Status:
-    """Returns when nothing is pending, or when what is pending cannot advance."""
-    console, started = Console(stderr=True), time.monotonic()
+@contextmanager
+def meter() -> Iterator[Callable[[str, int, int], None]]:
+    """Gives a function that shows a stage's label, with the files and the work that are left."""
+    console = Console(stderr=True)
     columns = TextColumn("{task.description}"), BarColumn(), TextColumn("{task.fields[text]}")
-    stage, logged, quickest = Stage(""), 0.0, float("inf")
+    stage, logged = Stage(""), 0.0
+
+    def show(label: str, files: int, work: int) -> None:
+        nonlocal stage, logged
+        if label != stage.label:
+            stage, logged = Stage(label), -float("inf")
+        text = stage.describe(files, work)
+        done = stage.total_work - work
+        bar.update(task, description=label, total=stage.total_work or 1, completed=done, text=text)
+        if not console.is_terminal and time.monotonic() - logged > LOG_SECONDS:
+            console.print(f"{label} {text}".rstrip(), highlight=False)
+            logged = time.monotonic()
+
     with Progress(
         *columns, console=console, transient=True, disable=not console.is_terminal
     ) as bar:
         task = bar.add_task("", text="")
+        yield show
+
+
+async def follow(library: Library) -> api.Status:
+    """Returns when nothing is pending, or when what is pending cannot advance."""
+    started, quickest = time.monotonic(), float("inf")
+    with meter() as show:
         while True:
             asked = time.monotonic()
             status = await library.status()
             if not status.pending or status.stalled:
                 return status
             quickest = min(quickest, time.monotonic() - asked)
-            label, files, work = _current(status.progress)
-            if label != stage.label:
-                stage, logged = Stage(label), -float("inf")
-            text = stage.describe(files, work)
-            done = stage.total_work - work
-            bar.update(
-                task, description=label, total=stage.total_work or 1, completed=done, text=text
-            )
-            if not console.is_terminal and asked - logged > LOG_SECONDS:
-                console.print(f"{label} {text}".rstrip(), highlight=False)
-                logged = asked
+            show(*_current(status.progress))
             pause = min((asked - started) * POLLING_SHARE, LATEST_POLL_SECONDS)
             await asyncio.sleep(max(SOONEST_POLL_SECONDS, pause, quickest / POLLING_SHARE))
