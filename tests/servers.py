@@ -40,7 +40,10 @@ def _running(command, ready, **options):
 @contextmanager
 def nats():
     command = [program("nats-server"), "--addr", "127.0.0.1", "--port", "-1"]
-    with _running(command, r"client connections on (\S+)") as found:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        _running([*command, "-js", "-sd", folder], r"client connections on (\S+)") as found,
+    ):
         yield f"nats://{found[1]}"
 
 

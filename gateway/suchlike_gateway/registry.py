@@ -57,6 +57,8 @@ class Registry:
 
     def wake(self, names: Iterable[str]) -> None:
         """Refreshes in the background, which also starts a local service before it is needed."""
+        if self._transport.settings.serverless:
+            return
         for name in names:
             when, task = self._woken.get(name, (0.0, None))
             if not task or (task.done() and time.monotonic() - when > FRESH_SECONDS):

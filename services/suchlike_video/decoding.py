@@ -17,11 +17,15 @@ from suchlike_image.features.picture import PREVIEW_SIDE, Picture, resized
 from suchlike_video.display import Display
 from suchlike_video.features.subtitles import Cue, SubtitleTrack
 from suchlike_video.movie import Movie, Played, moving_pictures, open_movie
+from suchlike_video.resuming import Progress
+from suchlike_video.shots.cutter import MARGIN
 from suchlike_video.shots.takes import Take, Takes
 from suchlike_video.subtitle_tracks import cues_of, text_tracks, tracks_beside
 
 SIGN_OF_LIFE = 100
 """Frames. A batch of shot detection on 8K footage would pass for a hung decoder."""
+CONTEXT = MARGIN + 32
+"""Frames before a pause that are read again: the detector's margin, and the decoder's delay."""
 
 
 def recognises(source: Source) -> bool:
@@ -30,30 +34,40 @@ def recognises(source: Source) -> bool:
 
 
 def decode(source: Source, wanted: frozenset[type]) -> Iterator[object]:
+    if SubtitleTrack in wanted:
+        yield from tracks_beside(source)
+    yield from _read(source, wanted, Progress())
+
+
+def resume(source: Source, wanted: frozenset[type], state: bytes) -> Iterator[object]:
+    return _read(source, wanted, Progress.of(state))
+
+
+def _read(source: Source, wanted: frozenset[type], progress: Progress) -> Iterator[object]:
     with open_movie(source.path) as movie:
         others: list[Stream] = [movie.sound] if movie.sound and Sound in wanted else []
-        if SubtitleTrack in wanted:
-            others += text_tracks(movie.container)
-            yield from tracks_beside(source)
-        starts, pictured = [], False
-        for item in analysed(movie, movie.play(others)):
-            if not isinstance(item, Take):
+        others += text_tracks(movie.container) if SubtitleTrack in wanted else []
+        sounds = 0
+        for item in analysed(movie, movie.play(others, progress.entry)):
+            if isinstance(item, Take):
+                last = item
+                if take := progress.advance(item):
+                    yield take.footage
+                    yield from take.keyframes
+                    yield from (picture.preview() for picture in take.keyframes[:1])
+                    progress.entry = movie.entry_before(progress.until - CONTEXT / movie.rate)
+                    yield progress.checkpoint()
+            elif not isinstance(item, Sound):
                 yield item
-                continue
-            if item.starts_shot:
-                starts.append(float(item.footage.times[0]))
-            yield item.footage
-            yield from item.keyframes
-            if item.keyframes:
-                pictured = True
-                yield item.keyframes[0].preview()
-            take = item
+            elif (sounds := sounds + 1) > progress.sounds:
+                progress.sounds = sounds
+                yield item
         movie.check_complete()
-        if not pictured:
-            size = take.display.size_within(PREVIEW_SIDE)
-            yield Picture(resized(take.footage.frames[0], *size)).preview()
-        shots = list(pairwise([0.0, *starts[1:], movie.duration]))
-        yield Summary(shots, _metadata(movie, take.display))
+        if not progress.pictured:
+            size = last.display.size_within(PREVIEW_SIDE)
+            yield Picture(resized(last.footage.frames[0], *size)).preview()
+        shots = list(pairwise([0.0, *progress.shot_starts[1:], movie.duration]))
+        yield Summary(shots, _metadata(movie, last.display))
 
 
 def analysed(
@@ -70,7 +84,7 @@ def analysed(
         elif isinstance(item, av.AudioFrame):
             blocks = blocks or SoundBlocks(time)
             yield from blocks.feed(item)
-        else:
+        elif item.stream is not movie.picture:
             cues[item.stream.index] += cues_of(item, time)
         if not count % SIGN_OF_LIFE:
             yield None

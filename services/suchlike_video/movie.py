@@ -1,5 +1,6 @@
 """An open video file: its picture, sound and subtitles, at the times that a player shows."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -23,6 +24,7 @@ SUFFIXES = (
 MOST_PIXELS = 16384 * 8640
 MOST_HOURS = 100
 USUAL_RATE = 25
+ENTRY_SECONDS = 1.0
 STATE_THEIR_LENGTH = ("flv", "matroska", "mov")
 STILLS = Disposition.attached_pic | Disposition.still_image | Disposition.timed_thumbnails
 
@@ -57,6 +59,7 @@ class Movie:
         self._broadcast = container.format.flags & cast(int, Flags.ts_discont.value)
         self._ticks = [float(stream.time_base or 0) for stream in container.streams]
         self._last: float | None = None
+        self._entries = [(0.0, 0)]
 
     @property
     def stated_duration(self) -> float:
@@ -81,13 +84,24 @@ class Movie:
         self.container.seek(int((self._origin + time) * av.time_base))
         return True
 
-    def play(self, others: Sequence[Stream]) -> Iterator[Played]:
+    def entry_before(self, time: float) -> int:
+        """Of the packets played so far, the place of a keyframe at or before `time`."""
+        return self._entries[max(bisect_right(self._entries, (time, 0)) - 1, 0)][1]
+
+    def play(self, others: Sequence[Stream], entry: int = 0) -> Iterator[Played]:
         """Frames of the picture and of the sound if asked for, and packets of other streams.
 
-        Like a player, it skips what is damaged.
+        The picture stays packets up to the `entry`. Unlike a seek, that works in every format,
+        and keeps the clock. Like a player, it skips what is damaged.
         """
-        for time, packet in self._packets(others):
+        for place, (time, packet) in enumerate(self._packets(others)):
             stream = packet.stream
+            if stream is self.picture:
+                if packet.is_keyframe and (self._last or 0) > self._entries[-1][0] + ENTRY_SECONDS:
+                    self._entries.append((self._last or 0, place))
+                if place < entry:
+                    yield self._clock(packet.pts if packet.dts is None else packet.dts), packet
+                    continue
             if not isinstance(stream, av.VideoStream | av.AudioStream):
                 yield time, packet
                 continue
@@ -97,7 +111,8 @@ class Movie:
                 continue
             for frame in frames:
                 if isinstance(frame, av.VideoFrame):
-                    yield self._frame_time(frame), frame
+                    # In AVI, FFmpeg's guesses of presentation times are out of order.
+                    yield self._clock(frame.dts if self.format == "avi" else frame.pts), frame
                 else:
                     yield time if frame.time is None else frame.time - self._origin, frame
 
@@ -133,10 +148,8 @@ class Movie:
             drain.stream = stream
             yield self.duration, drain
 
-    def _frame_time(self, frame: av.VideoFrame) -> float:
-        """Always later than the frame before."""
-        # AVI has no presentation times, and FFmpeg's guesses are out of order with B-frames.
-        stamp = frame.dts if self.format == "avi" else frame.pts
+    def _clock(self, stamp: int | None) -> float:
+        """The time of the next frame, always later than the one before."""
         following = 0.0 if self._last is None else self._last + 1 / self.rate
         time = following
         if stamp is not None:

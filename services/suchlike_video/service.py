@@ -3,7 +3,7 @@
 from suchlike.service import Service
 from suchlike_image.features.picture import Picture
 from suchlike_image.features.reading import read_term
-from suchlike_video.decoding import decode, recognises
+from suchlike_video.decoding import decode, recognises, resume
 from suchlike_video.excerpt import excerpt
 from suchlike_video.features import CATEGORIES
 from suchlike_video.movie import SUFFIXES
@@ -18,6 +18,7 @@ SERVICE = Service(
     categories=CATEGORIES,
     recognises=recognises,
     decode=decode,
+    resume=resume,
     terms={
         "video": read_clip,
         "image": read_term,

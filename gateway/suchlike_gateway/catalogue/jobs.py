@@ -17,12 +17,14 @@ from suchlike_gateway.catalogue.schema import (
     facts,
     files,
     holdings,
+    notes,
     objects,
     segments,
 )
 from suchlike_gateway.catalogue.sql import in_chunks, upsert
 
-LEASE_SECONDS = 60
+LEASE_SECONDS = 30
+SURVEY_LEASE = "survey-lease"
 
 HAS_FILE = sa.exists().where(files.c.object == objects.c.number)
 WORKABLE = objects.c.failure.is_(None) & objects.c.postponed.is_(None) & HAS_FILE
@@ -41,32 +43,67 @@ class Job:
     replaces: bool
     """It is visible already, and its points were made on other segments."""
     files: list[tuple[paths.File, bytes]]
+    lessee: str
+    attempts: int
+    """How often a service has died while working on it."""
 
 
 def claim(
-    db: sa.Connection, lessee: str, manifests: Mapping[str, Manifest], stages: Sequence[Stage]
-) -> Job | None:
-    now = time.time()
-    free = WORKABLE & (objects.c.leased_until < now) & objects.c.media_type.in_(manifests)
+    db: sa.Connection,
+    lessee: str,
+    manifests: Mapping[str, Manifest],
+    stages: Sequence[Stage],
+    room: Mapping[str, int],
+) -> list[Job]:
+    """Leases the first jobs: of no media type more than its `room`, nor more than the largest."""
+    now, left, claimed = time.time(), dict(room), list[Job]()
+    # A step whose renewal came late is still working on its own.
+    expired = (objects.c.leased_until < now) & objects.c.lessee.is_distinct_from(lessee)
     for stage in stages:
-        first = sa.select(objects).where(objects.c.stage == stage, free).order_by(objects.c.number)
-        while row := db.execute(first.limit(1).with_for_update(skip_locked=True)).first():
+        first = sa.select(objects).where(objects.c.stage == stage, WORKABLE, expired)
+        first = first.order_by(objects.c.number).limit(1)
+        while len(claimed) < max(room.values()) and (
+            row := db.execute(
+                first.where(objects.c.media_type.in_([name for name in left if left[name]]))
+            ).first()
+        ):
             manifest, extracted = manifests[row.media_type], json.loads(row.extracted)
             actual, features = wants.next_step(manifest, row.version, row.wanted, extracted)
             if actual != stage:
                 _set(db, row.number, stage=actual)
                 continue
             _set(db, row.number, lessee=lessee, leased_until=now + LEASE_SECONDS)
+            left[row.media_type] -= 1
             fresh = row.version != manifest.version
-            located = paths.files_of(db, row.number)
-            replaces = fresh and row.version > 0
-            return Job(row.number, manifest, row.media_type, features, fresh, replaces, located)
-    return None
+            replaces, located = fresh and row.version > 0, paths.files_of(db, row.number)
+            plan = manifest, row.media_type, features, fresh, replaces, located
+            claimed.append(Job(row.number, *plan, lessee, row.attempts))
+    return claimed
 
 
-def renew(db: sa.Connection, lessee: str) -> None:
-    mine = objects.update().where(objects.c.lessee == lessee)
-    db.execute(mine.values(leased_until=time.time() + LEASE_SECONDS))
+def claim_survey(db: sa.Connection, lessee: str) -> bool:
+    """Takes or renews the lease on the new files, which several gateways would each hash."""
+    lease = db.scalar(sa.select(notes.c.content).where(notes.c.name == SURVEY_LEASE))
+    holder, until = json.loads(lease) if lease else (lessee, 0)
+    if holder != lessee and until > time.time():
+        return False
+    renewed = json.dumps([lessee, time.time() + LEASE_SECONDS]).encode()
+    upsert(db, notes, [{"name": SURVEY_LEASE, "content": renewed}])
+    return True
+
+
+def release_survey(db: sa.Connection) -> None:
+    db.execute(notes.delete().where(notes.c.name == SURVEY_LEASE))
+
+
+def has_new_files(db: sa.Connection) -> bool:
+    return bool(db.scalar(sa.select(sa.exists().where(files.c.state == FileState.NEW))))
+
+
+def renew(db: sa.Connection, lessee: str) -> set[int]:
+    """Returns the objects that are still its own."""
+    mine = objects.update().where(objects.c.lessee == lessee).returning(objects.c.number)
+    return set(db.scalars(mine.values(leased_until=time.time() + LEASE_SECONDS)))
 
 
 def release_all(db: sa.Connection, lessee: str | None) -> None:
@@ -80,34 +117,41 @@ def release(
 ) -> None:
     if paths.files_of(db, job.number) != job.files:
         failure = postponed = None  # It has moved since, so the next try may go better.
-    _set(db, job.number, failure=failure, postponed=postponed, **RELEASED)
+    outcome = {
+        "failure": failure,
+        "postponed": postponed,
+        "attempts": 0 if failure else job.attempts,
+    }
+    db.execute(objects.update().where(_leased(job)), outcome | RELEASED)
 
 
 def postpone_alike(db: sa.Connection, job: Job, reason: str) -> None:
     """Postpones a job, and in one stroke all that lack the same features."""
     row = db.execute(sa.select(*PLAN).where(objects.c.number == job.number)).one()
     db.execute(objects.update().where(*_alike(row), WORKABLE).values(postponed=reason))
-    _set(db, job.number, **RELEASED)
+    db.execute(objects.update().where(_leased(job)), RELEASED)
 
 
 def commit(db: sa.Connection, finished: Sequence[tuple[Job, Extracted]]) -> None:
     """Makes stored objects visible, or records their further features."""
-    held = set()
+    held, renewed = set(), []
     for job, reply in finished:
-        row = db.execute(sa.select(objects).where(objects.c.number == job.number)).one()
+        if not (row := db.execute(sa.select(objects).where(_leased(job))).first()):
+            continue  # The lease ran out, and the job is another gateway's now.
         extracted = job.features if job.fresh else json.loads(row.extracted) | job.features
         version = job.manifest.version
         stage, _ = wants.next_step(job.manifest, version, row.wanted, extracted)
         changes = {"version": version, "extracted": wants.canonical(extracted), "stage": stage}
         if job.fresh:
             changes["metadata"] = reply.metadata
+            renewed.append(job.number)
             _clear(db, job.number)
             first = job.number << SEGMENT_BITS
             spans = enumerate(reply.segments, first)
             db.execute(segments.insert(), [{"key": k, "start": s, "end": e} for k, (s, e) in spans])
-        _set(db, job.number, **changes, **RELEASED)
+        _set(db, job.number, **changes, **RELEASED, attempts=0)
         held |= {(job.media_type, *feature) for feature in job.features.items()}
-    searchable.refresh(db, [job.number for job, _ in finished if job.fresh])
+    searchable.refresh(db, renewed)
     upsert(db, holdings, [dict(zip(holdings.c.keys(), row, strict=True)) for row in sorted(held)])
 
 
@@ -135,7 +179,7 @@ def condemn(db: sa.Connection, numbers: Sequence[int] | None = None) -> list[tup
     Unless they are named, none is while a new file may yet turn out to hold one of them.
     """
     orphaned = ~HAS_FILE & (objects.c.leased_until < time.time())
-    if numbers is None and db.scalar(sa.select(sa.exists().where(files.c.state == FileState.NEW))):
+    if numbers is None and has_new_files(db):
         orphaned &= objects.c.id.is_(None)
     doom = objects.update().where(orphaned).values(id=None, version=0)
     doom = doom.returning(objects.c.number, objects.c.media_type)
@@ -153,6 +197,12 @@ def erase(db: sa.Connection, numbers: Sequence[int]) -> None:
 
 def shrunk_holdings(db: sa.Connection) -> dict[str, list[tuple[str, str]]]:
     """For each media type with holdings that no object has any more, those that remain."""
+    if db.scalar(
+        sa.select(
+            sa.exists().where(objects.c.lessee.is_not(None), objects.c.leased_until > time.time())
+        )
+    ):
+        return {}  # Another gateway may be filling a collection for the first time.
     groups = db.execute(sa.select(objects.c.media_type, objects.c.extracted).distinct())
     used = {(kind, *feature) for kind, text in groups for feature in json.loads(text).items()}
     return {
@@ -164,6 +214,17 @@ def shrunk_holdings(db: sa.Connection) -> dict[str, list[tuple[str, str]]]:
 def keep_holdings(db: sa.Connection, media_type: str, kept: Sequence[tuple[str, str]]) -> None:
     others = sa.tuple_(holdings.c.feature, holdings.c.version).not_in(kept)
     db.execute(holdings.delete().where(holdings.c.media_type == media_type, others))
+
+
+def backlog(db: sa.Connection) -> dict[tuple[str, Stage], int]:
+    """The jobs that wait or are under way, by media type and stage."""
+    keys = objects.c.media_type, objects.c.stage
+    pending = sa.select(*keys, sa.func.count()).where(objects.c.stage > Stage.DONE, WORKABLE)
+    return {(kind, Stage(stage)): n for kind, stage, n in db.execute(pending.group_by(*keys))}
+
+
+def _leased(job: Job) -> sa.ColumnElement[bool]:
+    return (objects.c.number == job.number) & (objects.c.lessee == job.lessee)
 
 
 def _alike(plan: Sequence[object]) -> list[sa.ColumnElement[bool]]:

@@ -38,6 +38,17 @@ def gateway(host: str, port: int, library: str | None) -> None:
     common.run(serve(common.load_settings(library), (), host, port), stopping_is_normal=True)
 
 
+def announce(settings: "Settings", text: str) -> None:
+    """Whatever the log level, and as a log line where a program reads them."""
+    if settings.log_format == "text":
+        return common.note(text)
+    import logging
+
+    log = logging.getLogger("suchlike.start")
+    log.setLevel(logging.INFO)
+    return log.info("%s", text)
+
+
 async def serve(settings: "Settings", folders: Sequence[Path], host: str, port: int) -> None:
     import asyncio
 

@@ -2,8 +2,7 @@
 
 import hashlib
 import os
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,9 @@ from suchlike.feature import Feature, TrainableFeature
 from suchlike.feature_files import FeatureFile, write_feature_file
 from suchlike.previews import Previews, write_previews
 from suchlike.runtime.context import Context, training_key
-from suchlike.service import Preview, Summary
+from suchlike.runtime.parts import Parts, counted
+from suchlike.service import Checkpoint, Preview, Summary
+from suchlike.tracing import spending
 from suchlike.vectors import Vectors, join
 
 
@@ -46,23 +47,29 @@ def extract(context: Context, request: messages.Extract) -> messages.Extracted:
     earlier = None if request.fresh else FeatureFile(context.blobs, request.number)
     revived = not request.fresh and all(feature.neural for feature in features)
     wanted = {feature.reads for feature in features} | ({Preview} if request.fresh else set())
-    parts: dict[str, list[Vectors]] = defaultdict(list)
-    previews, summary = [], Summary()
-    stream = _decoded(context, request.number, request.media, frozenset(wanted), revived)
+    parts = Parts(context, request)
+    work, summary = parts.work, Summary()
+    stream = _decoded(
+        context, request.number, request.media, frozenset(wanted), revived, work.state
+    )
     for decoded in stream:
         if isinstance(decoded, Preview):
-            previews.append(decoded)
+            work.previews.append(decoded)
         elif isinstance(decoded, Summary):
             summary = decoded
+        elif isinstance(decoded, Checkpoint) and parts.pauses_at(decoded):
+            stream.close()
+            return messages.Extracted([], {}, finished=False)
         for name, vectors in _vectors(features, decoded):
-            parts[name].append(vectors)
+            work.vectors.setdefault(name, []).append(vectors)
 
     segments = earlier.segments if earlier else np.array(summary.segments, np.float64)
     if request.fresh:
-        write_previews(context.blobs, request.number, previews)
-    previews.clear()
-    joined = {name: join(parts.pop(name)) for name in list(parts)}
+        write_previews(context.blobs, request.number, work.previews)
+    work.previews.clear()
+    joined = {name: join(work.vectors.pop(name)) for name in list(work.vectors)}
     write_feature_file(context.blobs, request.number, segments, request.features, joined, earlier)
+    parts.finish()
     return messages.Extracted(segments.tolist(), summary.metadata)
 
 
@@ -72,24 +79,34 @@ def _decoded(
     media: messages.MediaRef | None,
     wanted: frozenset[type],
     from_previews: bool,
-) -> Iterator[object]:
+    state: bytes = b"",
+) -> Generator[object, None, None]:
+    """The media from a checkpoint's `state` on, with further checkpoints."""
     service = context.service
     if from_previews and service.revive:
-        for preview in Previews(context.blobs, number):
-            context.alive()
-            yield service.revive(preview)
+        for item in counted(Previews(context.blobs, number), state, context.alive):
+            yield service.revive(item) if isinstance(item, Preview) else item
         return
     if media is None:
         raise NotFound("The original is offline.")
     with context.opened(media) as source:
-        for decoded in service.decode(source, wanted):
+        if not service.resume:
+            yield from counted(service.decode(source, wanted), state, context.alive)
+            return
+        for item in (
+            service.resume(source, wanted, state) if state else service.decode(source, wanted)
+        ):
             context.alive()
-            yield decoded
+            yield item
 
 
 def _vectors(features: Sequence[Feature[Any]], decoded: object) -> Iterator[tuple[str, Vectors]]:
     for feature in features:
-        if isinstance(decoded, feature.reads) and (vectors := feature.extract(decoded)):
+        if not isinstance(decoded, feature.reads):
+            continue
+        with spending(feature.name):
+            vectors = feature.extract(decoded)
+        if vectors:
             values = feature.space.conform(vectors.values)
             yield feature.name, Vectors(values, vectors.times, vectors.evidence)
 

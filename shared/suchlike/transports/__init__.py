@@ -1,27 +1,65 @@
 """How the gateway reaches services: worker processes, NATS or HTTP, behind one interface."""
 
+import time
 from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable
 from importlib.metadata import entry_points
 from typing import Any, cast
 
-from suchlike.messages import R, Request, decode_reply, encode
+from suchlike.errors import SuchlikeError, Unavailable
+from suchlike.messages import R, Reply, Request, decode_reply, encode
 from suchlike.settings import Settings
+from suchlike.tracing import request_id
 
 ENTRY_POINTS = "suchlike.services"
 PRECEDENCE = ("image", "audio", "video", "model3d")
 """Of two services that can do a job, the earlier is asked: video borrows from those before it."""
+CONTENT_TYPE = "application/vnd.msgpack"
+MAX_ATTEMPTS = 3
+POISON = f"The service died {MAX_ATTEMPTS} times while it was reading this file."
+
+Observer = Callable[[str, str, float, Reply | SuchlikeError], None]
+"""Hears of each call: the service, the verb, the seconds and the outcome."""
+
+
+class Interrupted(Unavailable):
+    """The service died during the request, which may have been the cause."""
 
 
 class Transport(ABC):
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.observer: Observer = lambda *_: None
+
     async def call(self, service: str, request: Request[R]) -> R:
         """The service's reply. Raises its error, or `Unavailable` if it cannot be reached."""
-        return cast(R, decode_reply(await self.exchange(service, type(request), encode(request))))
+        request.request_id, started = request_id.get(), time.perf_counter()
+        try:
+            reply = decode_reply(await self.exchange(service, type(request), encode(request)))
+        except SuchlikeError as error:
+            self.observer(service, request.verb(), time.perf_counter() - started, error)
+            raise
+        self.observer(service, request.verb(), time.perf_counter() - started, reply)
+        return cast(R, reply)
+
+    def room(self, service: str, under_way: Counter[str]) -> int:
+        """How many more extractions the service should be given, by those that each has now."""
+        # One more than there are workers, so that none idles while a job is being claimed.
+        return self.settings.worker_count + 1 - under_way.total()
+
+    async def check(self) -> None:  # noqa: B027 (most have nothing between them and a service)
+        """Raises `Unavailable` if no service could be reached at all."""
 
     @abstractmethod
     async def exchange(self, service: str, kind: type[Request[Any]], wire: bytes) -> bytes: ...
 
     @abstractmethod
     async def close(self) -> None: ...
+
+
+def service_token(settings: Settings) -> str | None:
+    return settings.service_token or settings.token
 
 
 def service_names(settings: Settings) -> list[str]:

@@ -1,5 +1,6 @@
 """The HTTP transport: `POST /v1/VERB` to each service, for hosts that only a request can wake."""
 
+import asyncio
 from typing import TYPE_CHECKING, Any
 
 import httpx
@@ -7,24 +8,28 @@ import httpx
 from suchlike.errors import Unavailable
 from suchlike.messages import Request
 from suchlike.settings import Settings
-from suchlike.transports import Transport
+from suchlike.transports import CONTENT_TYPE, Interrupted, Transport, service_token
+from suchlike.transports.parcels import FUNCTION_BYTES, Parcels
 from suchlike.transports.responder import Responder
 
 if TYPE_CHECKING:
     from litestar import Litestar
 
-CONTENT_TYPE = "application/vnd.msgpack"
 CONNECT_SECONDS = 5
-MAX_MESSAGE_BYTES = 256 << 20
+DIED = (500, 502, 504)
+"""What a host answers for a function that crashed or ran out of time."""
 
 
 class HttpTransport(Transport):
     def __init__(self, settings: Settings) -> None:
-        self._urls = settings.service_urls
-        headers = {"authorization": f"Bearer {settings.token}"} if settings.token else {}
+        super().__init__(settings)
+        self._urls, self._parcels = settings.service_urls, Parcels(settings)
+        token = service_token(settings)
+        headers = {"authorization": f"Bearer {token}"} if token else {}
         self._client = httpx.AsyncClient(
             headers=headers | {"content-type": CONTENT_TYPE},
             timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
+            limits=httpx.Limits(max_connections=None),  # Ingest must not use them up.
             trust_env=False,  # A proxy for the internet cannot reach our own services.
         )
 
@@ -32,13 +37,17 @@ class HttpTransport(Transport):
         workers = None if kind.needs_store else self._urls.get(f"{service}.worker")
         if not (url := workers or self._urls.get(service)):
             raise Unavailable(f"SUCHLIKE_SERVICE_URLS has no address for the {service} service.")
+        parcel = await self._parcels.wrap(wire, FUNCTION_BYTES)
         try:
-            response = await self._client.post(f"{url.rstrip('/')}/v1/{kind.verb()}", content=wire)
+            reply = await self._client.post(f"{url.rstrip('/')}/v1/{kind.verb()}", content=parcel)
         except httpx.HTTPError as error:
-            raise Unavailable(f"The {service} service did not answer ({error!r}).") from error
-        if response.is_error:
-            raise Unavailable(f"The {service} service answered HTTP {response.status_code}.")
-        return response.content
+            began = isinstance(error, httpx.ReadError | httpx.RemoteProtocolError)
+            fault = Interrupted if began else Unavailable
+            raise fault(f"The {service} service did not answer ({error!r}).") from error
+        if reply.is_error:
+            fault = Interrupted if reply.status_code in DIED else Unavailable
+            raise fault(f"The {service} service answered HTTP {reply.status_code}.")
+        return await self._parcels.unwrap(reply.content)
 
     async def close(self) -> None:
         await self._client.aclose()
@@ -47,12 +56,23 @@ class HttpTransport(Transport):
 def service_app(responder: Responder) -> "Litestar":
     import litestar
 
-    @litestar.post("/v1/{verb:str}", status_code=200, request_max_body_size=MAX_MESSAGE_BYTES)
-    async def answer(body: bytes) -> litestar.Response[bytes]:
-        return litestar.Response(await responder.answer(body), media_type=CONTENT_TYPE)
+    @litestar.post("/v1/{verb:str}", status_code=200, request_max_body_size=FUNCTION_BYTES)
+    async def answer(
+        request: litestar.Request[Any, Any, Any], body: bytes
+    ) -> litestar.Response[bytes]:
+        # Work for a caller that has gone could overwrite what its successor has since had done.
+        work = asyncio.create_task(responder.answer(body, FUNCTION_BYTES))
+        gone = asyncio.ensure_future(request.receive())
+        try:
+            await asyncio.wait([work, gone], return_when=asyncio.FIRST_COMPLETED)
+            return litestar.Response(work.result() if work.done() else b"", media_type=CONTENT_TYPE)
+        finally:
+            work.cancel()
+            gone.cancel()
 
-    @litestar.get("/healthz")
+    @litestar.get(["/healthz", "/readyz"])
     async def health() -> str:
+        """It listens only from when it is ready until it starts to drain."""
         return "ok"
 
     return litestar.Litestar([answer, health], openapi_config=None, logging_config=None)

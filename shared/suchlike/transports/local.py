@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from suchlike.errors import Crashed
-from suchlike.messages import Lane, Request
+from suchlike.messages import Extract, Forget, Lane, Request, Store
 from suchlike.settings import Settings
 from suchlike.transports import Transport
 from suchlike.transports.worker import LENGTH, frame
@@ -28,23 +28,29 @@ class LocalTransport(Transport):
     """Each service has one query process, which owns its store. The other lanes are shared."""
 
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._pools: dict[tuple[Lane, str], _Pool] = {}
+        super().__init__(settings)
+        self._pools: dict[tuple[str, str], _Pool] = {}
         self._running: set[asyncio.Task[bytes]] = set()
 
     async def exchange(self, service: str, kind: type[Request[Any]], wire: bytes) -> bytes:
-        key = (kind.lane, service if kind.lane == "query" else "")
-        if key not in self._pools:
-            self._pools[key] = _Pool(self._settings, kind.lane)
-        pool = self._pools[key]
+        pool = self._pool(service, kind)
         await pool.places.acquire()
-        patience = None if kind.pace == "unhurried" else self._settings.patience
-        deadline = self._settings.deadline if kind.pace == "prompt" else None
+        patience = None if kind.pace == "unhurried" else self.settings.patience
+        deadline = self.settings.deadline if kind.pace == "prompt" else None
         task = asyncio.create_task(pool.run(service.encode() + b"\0" + wire, patience, deadline))
         self._running.add(task)
         task.add_done_callback(self._finished)
-        # A caller that gives up must not leave half a reply in the pipe.
-        return await asyncio.shield(task)
+        task.add_done_callback(lambda _: pool.places.release())
+        # An abandoned extraction ends with its worker. Other workers are worth keeping.
+        return await (task if kind is Extract else asyncio.shield(task))
+
+    def _pool(self, service: str, kind: type[Request[Any]]) -> "_Pool":
+        lane, owner = kind.lane, service if kind.lane == "query" else ""
+        if self.settings.qdrant_url and kind in (Store, Forget):
+            lane, owner = "ingest", "store"  # Any process can write to a server.
+        if (lane, owner) not in self._pools:
+            self._pools[lane, owner] = _Pool(self.settings, lane)
+        return self._pools[lane, owner]
 
     async def close(self) -> None:
         for task in self._running:
@@ -69,16 +75,16 @@ class _Pool:
         self._idle: dict[_Worker, asyncio.TimerHandle | None] = {}
 
     async def run(self, request: bytes, patience: float | None, deadline: float | None) -> bytes:
-        """Gives back the place that the caller took."""
+        worker = await self._take()
         try:
-            worker = await self._take()
             reply = await worker.ask(request, patience, deadline)
-            later = asyncio.get_running_loop().call_later
-            resident = self._lane == "query"
-            self._idle[worker] = None if resident else later(IDLE_SECONDS, self._retire, worker)
-            return reply
-        finally:
-            self.places.release()
+        except asyncio.CancelledError:
+            await worker.stop()
+            raise
+        later = asyncio.get_running_loop().call_later
+        resident = self._lane == "query"
+        self._idle[worker] = None if resident else later(IDLE_SECONDS, self._retire, worker)
+        return reply
 
     async def close(self) -> None:
         for timer in filter(None, self._idle.values()):

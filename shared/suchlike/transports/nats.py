@@ -1,139 +1,148 @@
-"""The NATS transport: request and reply on `suchlike.SERVICE.VERB`, in queue groups.
+"""The gateway's end of the NATS transport.
 
+A verb is a request on `suchlike.SERVICE.VERB`, and `extract` is a job on a JetStream work queue.
 A service sends an empty message now and then while it works, so that a long job can be told from
-a dead service. A message too large for NATS goes through the blob store.
+a dead service. A job's messages come to `INBOX.CALL.DELIVERY`, and each is told whether it is
+still wanted. That stops the worker of a job that was abandoned, or delivered again.
 """
 
 import asyncio
-import logging
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+import itertools
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 import nats.errors
+import nats.js.errors
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 
-from suchlike.blobs import SCRATCH, Blobs, scratch_key
-from suchlike.errors import BadRequest, SuchlikeError, Unavailable
-from suchlike.messages import Request, encode_error
+from suchlike.errors import Unavailable
+from suchlike.messages import Extract, GetManifest, Request, encode
 from suchlike.settings import Settings
-from suchlike.transports import Transport
-from suchlike.transports.responder import Responder
+from suchlike.transports import Interrupted, Transport
+from suchlike.transports.nats_link import (
+    JOBS,
+    REPLY_HEADER,
+    SILENCE_SECONDS,
+    STREAM,
+    UNWANTED,
+    WANTED,
+    Link,
+    subject,
+)
+from suchlike.transports.parcels import Parcels
 
-HEARTBEAT_SECONDS = 2
-SILENCE_SECONDS = 10
 CONNECT_SECONDS = 3
-INLINE, IN_BLOB = b"=", b"@"
+FEWEST_WAITING = 2
 
-log = logging.getLogger(__name__)
+
+@dataclass
+class _Call:
+    service: str
+    messages: asyncio.Queue[Msg | None] = field(default_factory=asyncio.Queue)
+    """None says that the connection broke."""
+    delivery: int = 0
+    """Of a job, counted from 1 once a worker has taken it."""
 
 
 class NatsTransport(Transport):
     def __init__(self, settings: Settings) -> None:
-        self._link = _Link(settings)
+        super().__init__(settings)
+        self._link, self._parcels = Link(settings, self._disconnected), Parcels(settings)
+        self._inbox = ""
+        self._numbers = itertools.count()
+        self._calls: dict[str, _Call] = {}
+        self._has_queue = True
+
+    def room(self, service: str, under_way: Counter[str]) -> int:
+        """Some jobs always wait in the queue, so that a worker which joins finds work."""
+        if not self._has_queue:
+            return super().room(service, under_way)
+        taken = sum(call.delivery > 0 for call in self._calls.values() if call.service == service)
+        return taken + max(FEWEST_WAITING, taken // 2) - under_way[service]
 
     async def exchange(self, service: str, kind: type[Request[Any]], wire: bytes) -> bytes:
         client = await self._link.connected(CONNECT_SECONDS)
+        number = str(next(self._numbers))
+        self._calls[number] = call = _Call(service)
         try:
-            inbox = await client.subscribe(client.new_inbox())
-            try:
-                await self._link.send(_subject(service, kind), wire, reply=inbox.subject)
-                while not (message := await inbox.next_msg(SILENCE_SECONDS)).data:
-                    if message.headers:  # The server's status: no one listens.
-                        raise Unavailable(f"No {service} service is listening on NATS.")
-                return await self._link.content(message)
-            finally:
-                await inbox.unsubscribe()
-        except nats.errors.Error as error:
-            raise Unavailable(f"The {service} service did not answer ({error}).") from error
+            if not self._inbox:
+                self._inbox = client.new_inbox()
+                await client.subscribe(f"{self._inbox}.>", cb=self._receive)
+            address = f"{self._inbox}.{number}"
+            if kind is Extract and (sequence := await self._enqueue(client, call, wire, address)):
+                reply = await self._job_reply(client, call, sequence)
+            else:
+                parcel = await self._parcels.wrap(wire, client.max_payload)
+                await client.publish(subject(service, kind), parcel, address)
+                reply = await self._reply(call)
+        except (nats.errors.Error, TimeoutError) as error:
+            raise Unavailable(f"The {service} service did not answer ({error!r}).") from error
+        finally:
+            del self._calls[number]
+        return await self._parcels.unwrap(reply)
+
+    async def check(self) -> None:
+        await self._link.connected(CONNECT_SECONDS)
 
     async def close(self) -> None:
         await self._link.close()
 
+    async def _reply(self, call: _Call) -> bytes:
+        while True:
+            async with asyncio.timeout(SILENCE_SECONDS):
+                message = await call.messages.get()
+            if message is None:
+                raise Unavailable("The connection to NATS broke.")
+            if message.data:
+                return message.data
+            if message.headers:  # The server's status.
+                raise Unavailable(f"No {call.service} service is listening on NATS.")
 
-@asynccontextmanager
-async def listening(settings: Settings, responder: Responder) -> AsyncIterator[None]:
-    link, tasks = _Link(settings), set[asyncio.Task[None]]()
-
-    async def beat(inbox: str) -> None:
-        with suppress(nats.errors.Error):
-            while True:
-                await asyncio.sleep(HEARTBEAT_SECONDS)
-                await client.publish(inbox)
-
-    async def answer(message: Msg) -> None:
-        heartbeat = asyncio.create_task(beat(message.reply))
+    async def _enqueue(self, client: Client, call: _Call, wire: bytes, address: str) -> int | None:
+        """The job's place in the stream. A server without JetStream takes it as a request."""
         try:
-            await link.send(message.reply, await responder.answer(await link.content(message)))
-        except SuchlikeError as error:
-            await link.send(message.reply, encode_error(error))
-        finally:
-            heartbeat.cancel()
-
-    async def spawn(message: Msg) -> None:
-        # A subscription runs one callback at a time.
-        tasks.add(task := asyncio.create_task(answer(message)))
-        task.add_done_callback(tasks.discard)
-
-    try:
-        client = await link.connected(None)
-        for kind in responder.kinds:
-            await client.subscribe(_subject(responder.service, kind), queue="services", cb=spawn)
-        # The first ping can overtake the buffered subscriptions; the second cannot.
-        await client.flush()
-        await client.flush()
-        yield
-    finally:
-        for task in tasks:
-            task.cancel()
-        await link.close()
-
-
-def _subject(service: str, kind: type[Request[Any]]) -> str:
-    return f"suchlike.{service}.{kind.verb()}"
-
-
-class _Link:
-    """A connection that is made on first use, and made again for as long as it takes."""
-
-    def __init__(self, settings: Settings) -> None:
-        self._servers = str(settings.nats_url).split(",")
-        self._blobs, self._client = Blobs(settings), Client()
-        self._connecting: asyncio.Task[None] | None = None
-        self._last_error = ""
-
-    async def connected(self, timeout: float | None) -> Client:
-        self._connecting = self._connecting or asyncio.create_task(
-            self._client.connect(
-                self._servers, self._report, max_reconnect_attempts=-1, reconnect_time_wait=1
+            stored = await client.jetstream().publish(
+                JOBS + call.service, wire, SILENCE_SECONDS, headers={REPLY_HEADER: address}
             )
-        )
-        try:
-            await asyncio.wait_for(asyncio.shield(self._connecting), timeout)
-        except (TimeoutError, nats.errors.Error) as error:
-            raise Unavailable(f"Cannot reach NATS: {self._last_error or error}") from None
-        return self._client
+        except nats.js.errors.NoStreamResponseError:
+            stored = None
+        self._has_queue = stored is not None
+        return stored.seq if stored else None
 
-    async def send(self, subject: str, wire: bytes, reply: str = "") -> None:
-        if len(wire) < self._client.max_payload:
-            await self._client.publish(subject, INLINE + wire, reply)
-        else:
-            await asyncio.to_thread(self._blobs.put, key := scratch_key(), wire)
-            await self._client.publish(subject, IN_BLOB + key.encode(), reply)
+    async def _job_reply(self, client: Client, call: _Call, sequence: int) -> bytes:
+        """Outlasts a broken connection, since the worker repeats its reply until it is heard."""
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(SILENCE_SECONDS):
+                    message = await call.messages.get()
+                if message and message.data:
+                    return message.data
+                continue
+            await self._link.connected(CONNECT_SECONDS)
+            try:
+                await client.jetstream().get_msg(STREAM, sequence)
+                ping = subject(call.service, GetManifest), encode(GetManifest())
+                await client.request(*ping, timeout=SILENCE_SECONDS)
+            except (nats.js.errors.NotFoundError, nats.errors.NoRespondersError) as error:
+                if not call.messages.empty():
+                    continue
+                if isinstance(error, nats.js.errors.NotFoundError):
+                    raise Unavailable("The work queue lost a job.") from None
+                fault = Interrupted if call.delivery else Unavailable
+                raise fault(f"No {call.service} service is listening on NATS.") from None
 
-    async def content(self, message: Msg) -> bytes:
-        if not message.data.startswith(IN_BLOB):
-            return message.data[1:]
-        if not (key := message.data[1:].decode(errors="replace")).startswith(SCRATCH):
-            raise BadRequest("A message may refer only to a scratch blob.")
-        return await asyncio.to_thread(self._blobs.take, key)
+    async def _receive(self, message: Msg) -> None:
+        number, _, counted = message.subject[len(self._inbox) + 1 :].partition(".")
+        call, delivery, verdict = self._calls.get(number), int(counted or 0), UNWANTED
+        if call and delivery >= call.delivery:
+            call.delivery, verdict = delivery, WANTED
+            call.messages.put_nowait(message)
+        if message.reply:
+            await message.respond(verdict)
 
-    async def close(self) -> None:
-        if self._connecting and not self._connecting.cancel():
-            await self._client.close()
-
-    async def _report(self, error: Exception) -> None:
-        if str(error) != self._last_error:
-            log.warning("NATS: %s", error)
-        self._last_error = str(error)
+    def _disconnected(self) -> None:
+        for call in self._calls.values():
+            call.messages.put_nowait(None)

@@ -12,10 +12,13 @@ from functools import cache
 from importlib.metadata import entry_points
 from typing import TYPE_CHECKING, BinaryIO
 
-from suchlike.errors import SuchlikeError, Unavailable
+import msgspec
+
+from suchlike.errors import BadRequest, SuchlikeError, Unavailable
 from suchlike.messages import decode_request, encode, encode_error
 from suchlike.settings import Settings
 from suchlike.startup import start_lean
+from suchlike.tracing import accounting, log_event, request_id, start_logging
 from suchlike.transports import ENTRY_POINTS
 
 if TYPE_CHECKING:
@@ -40,7 +43,7 @@ def main(lane: str) -> None:
     if lane == "ingest" and hasattr(os, "nice"):
         os.nice(INGEST_NICENESS)
     settings = Settings.load()
-    logging.basicConfig(level=settings.log_level.upper())
+    start_logging(settings)
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_receive, args=(sys.stdin.buffer, requests), daemon=True).start()
     last_sent = time.monotonic()
@@ -60,7 +63,7 @@ def main(lane: str) -> None:
 
     while True:
         service, _, wire = requests.get().partition(b"\0")
-        send(_answer(service.decode(), wire, alive))
+        send(answer(service.decode(), wire, alive))
 
 
 def _receive(pipe: BinaryIO, requests: "queue.SimpleQueue[bytes]") -> None:
@@ -70,14 +73,32 @@ def _receive(pipe: BinaryIO, requests: "queue.SimpleQueue[bytes]") -> None:
     os._exit(0)
 
 
-def _answer(service: str, wire: bytes, alive: Callable[[], None]) -> bytes:
+def answer(service: str, wire: bytes, alive: Callable[[], None]) -> bytes:
     try:
-        return encode(_runtime(service, alive).handle(decode_request(wire)))
-    except SuchlikeError as error:
-        return encode_error(error)
+        request = decode_request(wire)
+    except (msgspec.DecodeError, ValueError, TypeError) as error:
+        return encode_error(BadRequest(f"That is not a request: {error}"))
+    request_id.set(request.request_id)
+    started, verb, status = time.perf_counter(), request.verb(), 200
+    try:
+        with accounting() as spent:
+            reply = _runtime(service, alive).handle(request)
+        reply.spent = spent
+        return encode(reply)
     except Exception as error:
-        log.exception("The %s service failed", service)
-        return encode_error(SuchlikeError(f"The {service} service failed: {error!r}"))
+        failure = _explained(service, error)
+        status = failure.status
+        return encode_error(failure)
+    finally:
+        seconds = round(time.perf_counter() - started, 4)
+        log_event(log, "answered", service=service, verb=verb, status=status, seconds=seconds)
+
+
+def _explained(service: str, error: Exception) -> SuchlikeError:
+    if isinstance(error, SuchlikeError):
+        return error
+    log.error("The %s service failed", service, exc_info=error)
+    return SuchlikeError(f"The {service} service failed: {error!r}")
 
 
 @cache
