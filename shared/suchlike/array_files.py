@@ -78,7 +78,7 @@ class ArrayFile:
         """`array[start:stop]`."""
         try:
             entry = _ENTRY.decode(self._entries[name])
-        except (msgspec.DecodeError, KeyError):
+        except (msgspec.DecodeError, KeyError, ValueError):
             raise Damaged(self._key) from None
         code, (length, *row_shape) = entry.dtype, entry.shape
         dtype = np.dtype("?" if code == "BOOL" else f"<{code[0].lower()}{int(code[1:]) // 8}")

@@ -72,8 +72,8 @@ class Blobs:
         if self._folder and ".." not in key:
             # A search makes hundreds of these, and obstore hands each to another thread.
             with _translated(key), open(f"{self._folder}/{key}", "rb") as file:
-                file.seek(start)
-                return file.read(max(end - start, 0))
+                end = min(end, file.seek(0, os.SEEK_END))  # A damaged header may ask for anything.
+                return file.read(end - file.seek(start)) if 0 <= start < end else b""
         try:
             with _translated(key):
                 return (

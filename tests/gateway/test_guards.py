@@ -1,15 +1,18 @@
 """Who may ask what, and how much at once."""
 
 import json
+import socket
 import time
+from contextlib import ExitStack
 
 import httpx
 import pytest
-from websockets.exceptions import InvalidStatus
+from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from suchlike import guard
-from tests.support import settled
+from suchlike import api, guard
+from suchlike_gateway.http import admission
+from tests.support import eventually, settled
 
 TOKEN = "secret"
 BEARER = {"authorization": f"Bearer {TOKEN}"}
@@ -35,9 +38,9 @@ def opens_socket(url, **headers):
     try:
         with connect(
             f"{url.replace('http', 'ws')}/v1/stream", additional_headers=headers
-        ) as socket:
-            socket.send(json.dumps({"type": "M_LOOKUP", "id": "a", "objects": []}))
-            return json.loads(socket.recv())["type"] == "QR_METADATA"
+        ) as stream:
+            stream.send(json.dumps({"type": "M_LOOKUP", "id": "a", "objects": []}))
+            return json.loads(stream.recv())["type"] == "QR_METADATA"
     except InvalidStatus:
         return False
 
@@ -111,3 +114,43 @@ def test_without_a_token_the_socket_refuses_other_sites(toys):
     with toys.serving() as client:
         assert opens_socket(client.url, origin=client.url)
         assert not opens_socket(client.url, origin="http://elsewhere.example")
+
+
+def announce(stack, http, route, length):
+    """Starts a request whose body never comes. Status 100 says that the server wants it."""
+    held = stack.enter_context(socket.create_connection((http.base_url.host, http.base_url.port)))
+    lines = [f"POST /v1/{route} HTTP/1.1", "Host: x", f"Authorization: Bearer {TOKEN}"]
+    lines += ["Content-Type: multipart/form-data; boundary=b", f"Content-Length: {length}"]
+    held.sendall("\r\n".join([*lines, "Expect: 100-continue", "", ""]).encode())
+    return int(held.recv(100).split()[1])
+
+
+@pytest.mark.parametrize(("route", "kind"), [("search", "queries"), ("objects", "uploads")])
+def test_overload_is_turned_away_and_cheap_requests_go_on(site, http, route, kind):
+    def send():
+        return http.post(f"/v1/{route}", files={"file": ("a.toy", b"TOY 1")}, headers=BEARER)
+
+    with ExitStack() as stack:
+        assert {announce(stack, http, route, 99) for _ in range(admission.AT_ONCE[kind])} == {100}
+        refused = send()
+        assert (refused.json()["status"], refused.headers["retry-after"]) == (503, "1")
+        assert site.client.status().objects == {"toy": 1}
+    eventually(lambda: send().is_success)
+
+
+def test_a_request_past_a_limit_is_refused_before_it_is_parsed(site, http):
+    swollen = '{"components": [' + "{}," * (admission.MAX_VALUES + 1)
+    assert http.post("/v1/search", content=swollen, headers=BEARER).status_code == 413
+    with connect(
+        f"{site.client.url.replace('http', 'ws')}/v1/stream", additional_headers=BEARER
+    ) as stream:
+        stream.send(swollen)
+        with pytest.raises(ConnectionClosed, match="1009"):
+            stream.recv()
+    terms = [{"type": "text", "text": "1"}] * (api.MAX_TERMS + 1)
+    assert (
+        http.post("/v1/search", json={"components": [{"terms": terms}]}, headers=BEARER).status_code
+        == 400
+    )
+    with ExitStack() as stack:
+        assert announce(stack, http, "objects", api.MAX_UPLOAD_BYTES + 1) == 413

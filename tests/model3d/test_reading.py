@@ -18,6 +18,7 @@ from suchlike_model3d.reading import read_model, surface
 from suchlike_model3d.reading.geometry import from_polygons
 from suchlike_model3d.reading.lines import Lines
 from suchlike_model3d.service import SERVICE
+from tests.bombs import doubling_3mf
 from tests.model3d.shapes import built, model_of, read
 
 CHAIR = built(samples.chair())
@@ -145,6 +146,11 @@ def test_instances_all_count(tmp_path):
     model, metadata = read(saved(tmp_path, "pair.glb", scene.export(file_type="glb")))
     assert metadata["triangles"] == 2 * len(CHAIR.faces)
     assert apart(model, CHAIR + CHAIR.copy().apply_transform(shift)) < 0.03
+
+
+def test_nested_3mf_assemblies_count_whole(tmp_path):
+    _, metadata = read(saved(tmp_path, "row.3mf", doubling_3mf(7)))
+    assert (metadata["triangles"], metadata["width"]) == (128, 128)
 
 
 def test_draco(tmp_path):

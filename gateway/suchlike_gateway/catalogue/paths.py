@@ -132,7 +132,7 @@ def around(db: sa.Connection, root: bytes, changed: Collection[bytes]) -> Around
     }
     drives = under(sources.c.path, root) & (sources.c.mount | (sources.c.path == root))
     online = db.execute(sa.select(sources.c.path, sources.c.online).where(drives))
-    return Around(known, forgotten, dict(online.tuples().all()))
+    return Around(known, forgotten, {row.path: row.online for row in online})
 
 
 def _known(db: sa.Connection, which: sa.ColumnElement[bool]) -> dict[bytes, Known]:

@@ -22,7 +22,11 @@ class Record(NamedTuple):
 
 def damage(db: sa.Connection) -> list[str]:
     """What SQLite finds wrong with its own file."""
-    return [line for line in db.scalars(sa.text("PRAGMA integrity_check(5)")) if line != "ok"]
+    try:
+        return [line for line in db.scalars(sa.text("PRAGMA integrity_check(1)")) if line != "ok"]
+    except sa.exc.DatabaseError as error:
+        db.rollback()
+        return [str(error.orig)]
 
 
 def numbers(db: sa.Connection, media_type: str | None = None) -> list[int]:
@@ -46,7 +50,7 @@ def extract_anew(db: sa.Connection, number: int) -> None:
 def uploads(db: sa.Connection) -> dict[str, bytes]:
     """The blob of each upload, with its path."""
     rows = db.execute(sa.select(files.c.blob, files.c.path).where(files.c.blob.is_not(None)))
-    return dict(rows.tuples().all())
+    return {row.blob: row.path for row in rows}
 
 
 def begin_refill(db: sa.Connection, service: str) -> None:

@@ -28,7 +28,7 @@ def command(repair: bool, as_json: bool, library: str | None) -> None:
             common.print_json(findings)
         else:
             _print_findings(findings, repair)
-        if repair:
+        if any(problem.repaired for problem in findings.problems):
             require_done(await follow(opened))
         return findings
 

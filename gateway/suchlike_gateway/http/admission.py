@@ -9,7 +9,7 @@ from litestar.exceptions import HTTPException, WebSocketException
 from litestar.status_codes import WS_1009_MESSAGE_TOO_BIG
 from litestar.types import ASGIApp
 
-from suchlike.errors import TooLarge, Unavailable
+from suchlike.errors import BadRequest, TooLarge, Unavailable
 from suchlike.serving import refuse
 
 AT_ONCE = {"queries": 64, "uploads": 16, "sockets": 64, "other jobs": 64}
@@ -85,6 +85,8 @@ class _Body:
             )
         except TimeoutError:
             raise HTTPException("The body stopped coming.", status_code=408) from None
+        if self.has_more and event["type"] == "http.disconnect":
+            raise BadRequest("The client left in mid-body.")  # Litestar would log a server fault.
         self.has_more, chunk = event.get("more_body", False), event.get("body", b"")
         self.size += len(chunk) if self.is_held else 0
         self.values += _values_in(chunk) if self.is_parsed else 0

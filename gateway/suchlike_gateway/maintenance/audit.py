@@ -16,7 +16,7 @@ from suchlike.blobs import Blobs, object_key
 from suchlike.errors import NotFound, SuchlikeError
 from suchlike.feature_files import FeatureFile
 from suchlike.library import shown
-from suchlike.messages.maintenance import Census
+from suchlike.messages.maintenance import Census, Settle
 from suchlike_gateway.catalogue import paths, upkeep
 from suchlike_gateway.catalogue.upkeep import Record
 from suchlike_gateway.ingest.originals import original
@@ -24,6 +24,7 @@ from suchlike_gateway.parts import Parts
 
 OBJECTS_PER_BATCH, ROWS_PER_STORE = 10_000, 500_000
 """Large, since a store takes many rows at once more cheaply."""
+POLL_SECONDS = 0.5
 
 
 @dataclass
@@ -63,6 +64,9 @@ class Audit:
                 pass
         if self._repair:
             await self._catalogue.write(upkeep.end_refill, self._service)
+        # Indexes are built by a process that would end with the command.
+        while self._repair and (await self._parts.transport.call(self._service, Settle())).rows:
+            await asyncio.sleep(POLL_SECONDS)
         faults = {
             name: f"Its vectors are missing or wrong for {count:,} of {len(numbers):,} objects."
             for name, count in self._astray.items()

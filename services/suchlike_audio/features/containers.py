@@ -6,7 +6,8 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 
-from suchlike.errors import Unreadable
+from suchlike.errors import TooLarge, Unreadable
+from suchlike_audio.features.sound import MAX_HOURS
 
 # Only formats that hold their media themselves: playlists and scripts name other files.
 FORMATS = (
@@ -15,6 +16,9 @@ FORMATS = (
     "asf,avi,bink,dhav,dv,flv,h264,hevc,ivf,m4v,matroska,mov,mpeg,mpegts,mpegvideo,mxf,nsv,nut,"
     "obu,ogg,rm,smk,swf,wtv,yuv4mpegpipe"
 )
+STATE_THEIR_LENGTH = ("aiff", "flac", "mov", "w64", "wav", "wv")
+LOWEST_RATE = 1000
+"""Below this, resampling would blow a small file up to hours."""
 
 
 def open_container(path: Path) -> InputContainer:
@@ -36,6 +40,14 @@ def open_container(path: Path) -> InputContainer:
 def audio_frames(stream: av.AudioStream) -> Iterator[av.AudioFrame]:
     """The stream from the container's position on. Like a player, it skips damaged packets."""
     assert isinstance(stream.container, InputContainer)
+    seconds = (stream.duration or 0) * (stream.time_base or 0)
+    if (
+        seconds > MAX_HOURS * 3600
+        and stream.container.format.name.split(",")[0] in STATE_THEIR_LENGTH
+    ):
+        raise TooLarge(f"The recording is longer than {MAX_HOURS} hours.")
+    if 0 < stream.sample_rate < LOWEST_RATE:
+        raise Unreadable(f"The sample rate is {stream.sample_rate} Hz, which holds no sound.")
     decode = stream.codec_context.decode
     try:
         for packet in stream.container.demux(stream):

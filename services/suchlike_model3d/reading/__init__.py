@@ -13,7 +13,7 @@ from suchlike.api import Metadata
 from suchlike.errors import Unreadable
 from suchlike.service import Source
 from suchlike_model3d.features.model import Model
-from suchlike_model3d.reading import gltf, plain, ply, scenes
+from suchlike_model3d.reading import gltf, plain, ply, scenes, threemf
 from suchlike_model3d.reading.formats import UNSUPPORTED, format_of
 from suchlike_model3d.reading.geometry import Geometry, check_size
 from suchlike_model3d.reading.surface import is_watertight, surface_of, welded
@@ -24,7 +24,7 @@ READERS: dict[str, Callable[[bytes], Geometry]] = {
     "off": plain.read_off,
     "xyz": plain.read_xyz,
     "ply": ply.read_ply,
-    "3mf": scenes.read_3mf,
+    "3mf": threemf.read_3mf,
     "dae": scenes.read_collada,
 }
 

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from suchlike.errors import Unreadable
+from suchlike.errors import TooLarge, Unreadable
 from suchlike.service import Source
 from suchlike_model3d.reading.geometry import check_size, cut_short
+from suchlike_model3d.reading.placing import check_placements
 
 GLB_HEADER_BYTES, CHUNK_HEADER_BYTES = 20, 8
 UNREAD_EXTENSIONS = {
@@ -16,6 +17,8 @@ UNREAD_EXTENSIONS = {
     "KHR_meshopt_compression",
     "EXT_mesh_gpu_instancing",
 }
+ITEMS_PER_BYTE, ALWAYS_UNPACKED = 100, 1_000_000
+"""An accessor without a buffer view is packed by Draco, or stands for any number of zeros."""
 LARGEST_BY_COMPONENT_TYPE = {5120: 127, 5121: 255, 5122: 32767, 5123: 65535}
 
 
@@ -41,13 +44,25 @@ def unpacked(source: Source) -> tuple[bytes, dict[str, bytes]]:
     for uri, path in paths.items():
         if not path.is_file():
             raise Unreadable(f"This glTF's buffer {uri} is missing.")
-    check_size(length=sum(path.stat().st_size for path in paths.values()))
+    check_size(
+        length=(length := sum(path.stat().st_size for path in (source.path, *paths.values())))
+    )
+    _check_expansion(header, length)
     buffers = {uri: path.read_bytes() for uri, path in paths.items()}
     for buffer in header.get("buffers", ())[:1]:
         if "uri" not in buffer:
             buffers[buffer.setdefault("uri", "/")] = _binary_chunk(source.path)
     _scale_normalised_positions(header)
     return json.dumps(header).encode(), buffers
+
+
+def _check_expansion(header: dict[str, Any], length: int) -> None:
+    packed = (one.get("count", 0) for one in header.get("accessors", ()) if "bufferView" not in one)
+    if sum(map(abs, packed)) > ITEMS_PER_BYTE * length + ALWAYS_UNPACKED:
+        raise TooLarge(f"The glTF file unpacks to over {ITEMS_PER_BYTE} points for each byte.")
+    children = {n: node.get("children", []) for n, node in enumerate(header.get("nodes", ()))}
+    inner = {child for held in children.values() for child in held}
+    check_placements(-1, {-1: list(children.keys() - inner), **children})
 
 
 def _binary_chunk(path: Path) -> bytes:

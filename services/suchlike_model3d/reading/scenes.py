@@ -1,9 +1,10 @@
-"""glTF, 3MF and COLLADA, whose scenes place each part any number of times."""
+"""glTF and COLLADA, which trimesh reads."""
 
 import io
 import re
-import zipfile
+from collections import defaultdict
 from collections.abc import Mapping
+from xml.etree.ElementTree import iterparse
 
 import numpy as np
 
@@ -11,10 +12,9 @@ from suchlike.api import Metadata
 from suchlike.errors import Unreadable
 from suchlike.service import Source
 from suchlike.vectors import Array
-from suchlike_model3d.reading.geometry import Geometry, check_corners, check_size
+from suchlike_model3d.reading.geometry import Geometry
 from suchlike_model3d.reading.gltf import unpacked
-
-NOTES = {"units": "units", "Title": "title", "Designer": "artist", "Description": "description"}
+from suchlike_model3d.reading.placing import check_placements, placed_together
 
 
 def read_gltf(source: Source) -> Geometry:
@@ -23,16 +23,30 @@ def read_gltf(source: Source) -> Geometry:
     return Geometry(vertices, faces, "y", notes)
 
 
-def read_3mf(content: bytes) -> Geometry:
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        check_size(length=sum(part.file_size for part in archive.infolist()))
-    vertices, faces, notes = _flattened(content, "3mf", {})
-    return Geometry(vertices, faces, "z", notes)
-
-
 def read_collada(content: bytes) -> Geometry:
+    if b"instance_node" in content:
+        check_placements("", _collada_nodes(content))
     vertices, faces, notes = _flattened(content, "dae", {})
     return Geometry(vertices, faces, "z" if re.search(rb">\s*Z_UP\s*<", content) else "y", notes)
+
+
+def _collada_nodes(content: bytes) -> dict[str, list[str]]:
+    """What each node holds or refers to. The file as a whole is the node ""."""
+    children, within = defaultdict[str, list[str]](list), [""]
+    for number, (event, element) in enumerate(iterparse(io.BytesIO(content), ("start", "end"))):
+        tag = element.tag.rpartition("}")[2]
+        if event == "end":
+            element.clear()
+            if tag == "node":
+                within.pop()
+        elif tag == "node":
+            name = f"#{element.get('id')}"
+            name = name if element.get("id") and name not in within else str(number)
+            children[within[-1]].append(name)
+            within.append(name)
+        elif tag == "instance_node":
+            children[within[-1]].append(element.get("url", "#"))
+    return children
 
 
 def _flattened(
@@ -49,18 +63,9 @@ def _flattened(
         raise Unreadable(f"The {name.upper()} file is damaged or unsupported: {error}") from error
     placed = [scene.graph[node] for node in scene.graph.nodes_geometry]
     parts = [(matrix, scene.geometry[key]) for matrix, key in placed if key in scene.geometry]
-    meshes = [part for part in parts if isinstance(part[1], trimesh.Trimesh)]
-    clouds = [part for part in parts if isinstance(part[1], trimesh.PointCloud)]
-    check_size(
-        sum(max(len(getattr(part, "faces", ())), len(part.vertices) // 3) for _, part in parts)
-    )
-    vertices, faces, count = [np.empty((0, 3))], [np.empty((0, 3), np.int32)], 0
-    for matrix, part in meshes or clouds:
-        vertices.append(trimesh.transform_points(part.vertices, matrix))
-        if meshes:
-            check_corners(part.faces, len(part.vertices))
-            faces.append(np.asarray(part.faces, np.int32).reshape(-1, 3) + count)
-        count += len(part.vertices)
-    notes = {"units": scene.units, **scene.metadata}
-    metadata: Metadata = {ours: str(notes[key]) for key, ours in NOTES.items() if notes.get(key)}
-    return np.concatenate(vertices), np.concatenate(faces), metadata
+    drawn = [
+        (matrix, part.vertices, getattr(part, "faces", np.empty((0, 3))))
+        for matrix, part in parts
+        if isinstance(part, trimesh.Trimesh | trimesh.PointCloud)
+    ]
+    return *placed_together(drawn), {"units": str(scene.units)} if scene.units else {}

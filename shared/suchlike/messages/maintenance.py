@@ -8,6 +8,16 @@ class Counted(Reply):
     """By object. One that has none is left out."""
 
 
+class Backlog(Reply):
+    rows: int
+
+
+class Settle(Request[Backlog]):
+    """Starts any building of indexes that is due, and says how much is left."""
+
+    needs_store = True
+
+
 class Census(Request[Counted]):
     """What a collection holds of some objects, or of all but those."""
 

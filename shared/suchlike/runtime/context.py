@@ -1,6 +1,5 @@
 """What a verb works with: the declaration, the stores, and media by reference."""
 
-import errno
 import logging
 import os
 import re
@@ -12,7 +11,7 @@ from typing import Any
 
 from suchlike.array_files import ArrayFile
 from suchlike.blobs import Blobs
-from suchlike.errors import Outdated, SuchlikeError, TooLarge, Unavailable, Unreadable
+from suchlike.errors import SHORTAGES, Outdated, SuchlikeError, TooLarge, Unavailable, Unreadable
 from suchlike.feature import Feature, TrainableFeature
 from suchlike.messages import MediaRef, Reply, Versions
 from suchlike.service import Service, Source
@@ -20,9 +19,6 @@ from suchlike.settings import Settings
 from suchlike.store import Store, open_store
 
 log = logging.getLogger(__name__)
-
-SHORTAGES = (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE)
-"""No fault of the file, which is tried again."""
 
 
 def training_key(feature: str, version: str) -> str:

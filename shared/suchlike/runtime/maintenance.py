@@ -1,7 +1,7 @@
 """The verbs of checking a library."""
 
 from suchlike.index import collection_name
-from suchlike.messages.maintenance import Census, Counted
+from suchlike.messages.maintenance import Backlog, Census, Counted, Settle
 from suchlike.runtime.context import Context, Handlers
 from suchlike.store import Selection
 
@@ -12,4 +12,8 @@ def census(context: Context, request: Census) -> Counted:
     return Counted(context.store.census(collection_name(request.feature, request.version), among))
 
 
-HANDLERS: Handlers = {Census: census}
+def settle(context: Context, request: Settle) -> Backlog:
+    return Backlog(context.store.unsettled())
+
+
+HANDLERS: Handlers = {Census: census, Settle: settle}

@@ -17,6 +17,7 @@ from suchlike_image.features.reading.opening import read_orientation
 
 MAX_DECODED_PIXELS = 300_000_000
 MAX_FRAMES = 20_000
+MAX_PIXELS_OF_ALL_FRAMES = 50 * 10**9
 REMEMBERED_SCENES = 64
 PAGED = ("TIFF", "HEIF")
 ANIMATED = ("GIF", "PNG", "WEBP", "AVIF")
@@ -44,10 +45,18 @@ def read_frames(image: Image.Image) -> Iterator[Frame]:
 
 def frames_of(image: Image.Image) -> Iterator[Image.Image]:
     """The image, turned to each page or frame in turn."""
-    several = image.format in (*PAGED, *ANIMATED)
-    for number, frame in enumerate(ImageSequence.Iterator(image) if several else [image]):
-        if number >= MAX_FRAMES:
-            raise TooLarge(f"The file has over {MAX_FRAMES} frames or pages.")
+    if image.format not in (*PAGED, *ANIMATED):
+        yield image
+        return
+    pixels = 0
+    for number, frame in enumerate(ImageSequence.Iterator(image)):
+        pixels += frame.width * frame.height
+        # Pages differ in size, but an animation can be refused as soon as it shows to be one.
+        foreseen = getattr(image, "n_frames", 1) if number == 1 and image.format in ANIMATED else 0
+        if max(number + 1, foreseen) > MAX_FRAMES:
+            raise TooLarge(f"The file has over {MAX_FRAMES:,} frames or pages.")
+        if max(pixels, foreseen * frame.width * frame.height) > MAX_PIXELS_OF_ALL_FRAMES:
+            raise TooLarge(f"Its frames have over {MAX_PIXELS_OF_ALL_FRAMES // 10**9} gigapixels.")
         if not (number and image.format == "TIFF" and _is_thumbnail_or_mask(frame)):
             yield frame
 
