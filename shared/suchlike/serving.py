@@ -12,7 +12,6 @@ import uvicorn
 
 from suchlike.api.stream import MAX_MESSAGE_BYTES
 from suchlike.errors import BadRequest, SuchlikeError
-from suchlike.guard import bears as bears
 from suchlike.guard import is_loopback, refusal
 
 App = Callable[[Any, Any, Any], Awaitable[None]]

@@ -259,7 +259,7 @@ def test_a_dead_service_is_named_and_holds_up_only_its_own_files(toys):
         toys.run("index", toys.folder)
         services["toy"].terminate()
         services["toy"].wait()
-        reply = toys.json("search", "--text", 1)
+        reply = toys.json("search", "--text", 1, "--category", "value")
         assert (names(reply), reply["missing"]) == (["a.twin"], ["toy"])
         toys.write("b.toy", 3)
         toys.write("b.twin", 4)

@@ -22,17 +22,16 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print the AP
 
 
 def load_settings(library: str | None) -> "Settings":
-    import logging
-
     from suchlike.errors import SuchlikeError
     from suchlike.settings import Settings
+    from suchlike.tracing import start_logging
 
     library = library or click.get_current_context().find_root().params.get("library")
     try:
         settings = Settings.load(library=library)
     except SuchlikeError as error:
         raise click.UsageError(str(error)) from None
-    logging.basicConfig(level=settings.log_level.upper(), format="%(levelname)s: %(message)s")
+    start_logging(settings)
     return settings
 
 

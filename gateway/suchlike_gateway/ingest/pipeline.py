@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -23,7 +24,7 @@ log = logging.getLogger(__name__)
 
 class Pipeline:
     def __init__(self, parts: Parts) -> None:
-        self._parts, self._settings, self._catalogue = parts, parts.settings, parts.catalogue
+        self._parts, self._catalogue = parts, parts.catalogue
         self._transport, self._registry = parts.transport, parts.registry
         self.intake, self.clearing = Intake(parts, self.wake), Clearing(parts)
         self.maintaining = asyncio.Lock()
@@ -34,18 +35,9 @@ class Pipeline:
         self._advancing = False
         self._next_sweep = time.monotonic()
         self.stalled: str | None = None
-
-    @property
-    def scans(self) -> int:
-        return self.intake.scans
-
-    async def add(
-        self, roots: Sequence[bytes], profile: api.Profile, categories: Sequence[str]
-    ) -> None:
-        await self.intake.add(roots, profile, categories)
-
-    async def forget(self, number: int, id: str) -> None:
-        await self.clearing.forget(number)
+        self.scheduled = False
+        """No loop runs, since the host freezes between requests. A scheduler calls `step`."""
+        self.draining = False
 
     async def upload(self, name: str, content: IO[bytes]) -> api.Upload:
         upload = await uploads.take(self._parts, name, content)
@@ -58,18 +50,38 @@ class Pipeline:
     def wake(self) -> None:
         """Starts the loop if need be, and has it look for work."""
         self.stalled, self.clearing.due = None, True
-        self._woken.set()
         if self._step:
             self._step.notice_new_work()
-        self._loop = self._loop or asyncio.create_task(self._run())
+        if not self.scheduled:
+            self._woken.set()
+            self._loop = self._loop or asyncio.create_task(self._run())
 
-    async def advance(self) -> None:
-        """Does all the pending work that can be done now."""
-        manifests = (await self._registry.offer()).manifests
-        names, workers = self._registry.names, self._settings.worker_count
-        self._step = step = Step(self._catalogue, self._transport, names, manifests, workers)
+    async def step(self, seconds: float) -> None:
+        """One turn of the loop, unless the scheduler's last call is still at it."""
+        if self._advancing:
+            return
+        self._advancing = self.clearing.due = True
         try:
-            await step.run()
+            await self._registry.refresh()
+            await self.advance(seconds)
+        finally:
+            self._advancing = False
+
+    async def drain(self) -> None:
+        """Starts no more jobs, and returns when those under way are committed."""
+        self.draining = True
+        self._woken.set()
+        if self._step:
+            self._step.wind_down()
+        if self._loop:
+            await self._loop
+
+    async def advance(self, seconds: float = math.inf) -> None:
+        """Does all the pending work that can be done now, and be started within `seconds`."""
+        manifests = (await self._registry.offer()).manifests
+        self._step = step = Step(self._catalogue, self._transport, self._registry.names, manifests)
+        try:
+            await step.run(0 if self.draining else seconds)
         finally:
             self._step = None
         if step.obstacles:
@@ -95,7 +107,7 @@ class Pipeline:
             await asyncio.gather(self._loop, return_exceptions=True)
 
     async def _run(self) -> None:
-        while True:
+        while not self.draining:
             self._woken.clear()
             self._advancing = True
             try:

@@ -39,7 +39,6 @@ class Step:
         transport: Transport,
         services: list[str],
         manifests: Mapping[str, messages.Manifest],
-        concurrency: int = 0,
     ) -> None:
         self._catalogue, self._transport, self.manifests = catalogue, transport, manifests
         self._services = services
@@ -68,18 +67,19 @@ class Step:
         self._ending = True
         self._changed.set()
 
-    async def run(self) -> None:
+    async def run(self, seconds: float) -> None:
+        """After `seconds` it winds down."""
         try:
             async with asyncio.TaskGroup() as group:
                 renewing = group.create_task(self._renew_leases())
-                await self._dispatch(group)
+                await self._dispatch(group, seconds)
                 renewing.cancel()
         finally:
             for preparing in self._prepared.values():
                 preparing.cancel()
             await self._catalogue.write(jobs.release_all, self._lessee)
 
-    async def _dispatch(self, group: asyncio.TaskGroup) -> None:
+    async def _dispatch(self, group: asyncio.TaskGroup, seconds: float) -> None:
         surveying: asyncio.Task[None] | None = None
         committing: set[asyncio.Task[None]] = set()
         started = last_commit = time.monotonic()
@@ -91,6 +91,7 @@ class Step:
 
         while True:
             self._changed.clear()
+            self._ending |= time.monotonic() - started >= seconds
             self._extracting = {t: job for t, job in self._extracting.items() if not t.done()}
             committing = {task for task in committing if not task.done()}
             surveying = surveying if surveying and not surveying.done() else None
