@@ -1,6 +1,6 @@
 """A few generated models, for `suchlike demo` and the tests. They are built with z up."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import product
 from pathlib import Path
 
@@ -8,30 +8,8 @@ import numpy as np
 import trimesh
 from trimesh import Trimesh, creation
 
+from suchlike_model3d.classes.parts import block, hull, lathed, rod
 from suchlike_model3d.features.model import Z_TO_Y
-
-Point = Sequence[float]
-
-
-def block(size: Point, centre: Point) -> Trimesh:
-    box: Trimesh = creation.box(bounds=np.add(centre, np.outer((-0.5, 0.5), size)))
-    return box
-
-
-def rod(start: Point, end: Point, radius: float) -> Trimesh:
-    cylinder: Trimesh = creation.cylinder(radius, segment=np.array([start, end]), sections=24)
-    return cylinder
-
-
-def hull(*points: Point) -> Trimesh:
-    """The convex body of the points and their mirror images across x = 0."""
-    body: Trimesh = trimesh.convex.convex_hull(np.vstack([points, np.multiply(points, (-1, 1, 1))]))
-    return body
-
-
-def lathed(*profile: Point) -> Trimesh:
-    """Points of (radius, height), turned about the z axis."""
-    return creation.revolve(np.array(profile), sections=48)
 
 
 def legs(width: float, depth: float, height: float) -> list[Trimesh]:

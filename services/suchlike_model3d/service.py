@@ -5,6 +5,8 @@ from pathlib import Path
 
 from suchlike.service import Preview, Service, Source, Summary, TermInput
 from suchlike_image.features.reading import read_term
+from suchlike_model3d.classes.trained import CLASSIFIER, read_class_term
+from suchlike_model3d.duplicates import ModelCopies
 from suchlike_model3d.excerpt import excerpt
 from suchlike_model3d.features import CATEGORIES
 from suchlike_model3d.reading import companions, read_model
@@ -39,11 +41,14 @@ SERVICE = Service(
     decode=decode,
     terms={
         "model3d": read_model_term,
+        "class": read_class_term,
         "image": read_term,
         "sketch": read_term,
         "text": lambda term: [term.text],
     },
     samples=samples,
+    classifier=CLASSIFIER,
     companions=companions,
     excerpt=excerpt,
+    duplicates=ModelCopies(),
 )

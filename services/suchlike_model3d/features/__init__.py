@@ -2,29 +2,42 @@
 
 from suchlike.feature import Category
 from suchlike_model3d.features import spherical_harmonics
+from suchlike_model3d.features.class_features import Relief, Semantic, Views
+from suchlike_model3d.features.density import Density
+from suchlike_model3d.features.hid import Hid
 from suchlike_model3d.features.lightfield_fourier import LightFieldFourier
 from suchlike_model3d.features.lightfield_zernike import LightFieldZernike
+from suchlike_model3d.features.salient_views import SalientViews
 from suchlike_model3d.features.same_shape import SameShape
-from suchlike_model3d.features.semantic import ModelSemantic
-from suchlike_model3d.features.shape_relief import ShapeRelief
-from suchlike_model3d.features.shape_views import ShapeViews
 
-RELIEF, ZERNIKE, FOURIER = ShapeRelief(), LightFieldZernike(), LightFieldFourier()
+RELIEF, ZERNIKE, FOURIER = Relief(), LightFieldZernike(), LightFieldFourier()
 
 CATEGORIES = (
     Category(
         "shape",
         "A model's form, in any pose",
-        {ShapeViews(): 1.0, RELIEF: 1.0},
-        mix={"model3d": 1.0},
+        {Views(): 1.0, RELIEF: 1.0},
+        mix={"model3d": 1.0, "class": 1.0},
     ),
     Category("relief", "The part of `shape` that needs no neural network", {RELIEF: 1.0}),
     Category("copy", "The same shape in another file", {SameShape(): 1.0}, mix={"model3d": 1.0}),
     Category(
         "semantic",
         "What it shows",
-        {ModelSemantic(): 1.0},
-        mix={"image": 1.0, "sketch": 1.0, "text": 1.0},
+        {Semantic(): 1.0},
+        mix={"image": 1.0, "sketch": 1.0, "text": 1.0, "class": 0.7},
+    ),
+    Category(
+        "hid",
+        "How near a model's surface is in each part of its box",
+        {Hid(): 1.0},
+        mix={"class": 0.4},
+    ),
+    Category(
+        "salientviews",
+        "The small details of a model's range images",
+        {SalientViews(): 1.0},
+        profile="full",
     ),
     Category(
         "lightfield",
@@ -49,4 +62,8 @@ CATEGORIES = (
         "The finer distribution of a model's surface about its centre",
         {spherical_harmonics.HIGH: 1.0},
     ),
+)
+
+CLASS_FEATURES = list(
+    dict.fromkeys(one for kind in CATEGORIES for one in kind.features if isinstance(one, Density))
 )

@@ -158,3 +158,32 @@ def nearest_voxels(points: Array, grid: Array, radius: int) -> Array:
                         least = far
                         nearest[point, 0], nearest[point, 1], nearest[point, 2] = i, j, k
     return nearest
+
+
+@njit(cache=True)
+def squared_distances(surface: Array, cut: int) -> Array:
+    """From each voxel to the nearest set one, exactly, up to `cut` squared. One pass an axis."""
+    size = len(surface)
+    squares = np.where(surface, np.int16(0), np.int16(cut * cut))
+    for _ in range(3):
+        planes = squares.reshape(size, size * size)
+        least = planes.copy()
+        for here in range(size):
+            target = least[here]
+            for there in range(max(here - cut + 1, 0), min(here + cut, size)):
+                source, step = planes[there], np.int16((here - there) ** 2)
+                for place in range(size * size):
+                    target[place] = min(target[place], np.int16(source[place] + step))
+        squares = np.ascontiguousarray(least.T).reshape(size, size, size)
+    return squares
+
+
+@njit(cache=True)
+def cell_counts(grid: Array, cells: int, values: int) -> Array:
+    """(cells ** 3, values): how often each value occurs in each cubic cell of a grid."""
+    side, counts = len(grid) // cells, np.zeros((cells, cells, cells, values), np.float32)
+    for i in range(len(grid)):
+        for j in range(len(grid)):
+            for k in range(len(grid)):
+                counts[i // side, j // side, k // side, grid[i, j, k]] += 1
+    return counts.reshape(-1, values)

@@ -18,14 +18,14 @@ Z_TO_Y = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
 class Model:
     def __init__(self, mesh: Mesh, up: str = "y") -> None:
         """Every triangle of `mesh` must have an area. `up` is the likelier of "y" and "z"."""
-        self._mesh, self._up = centred(mesh), up
+        self.mesh, self.up = centred(mesh), up
         self._voxels: dict[int, Array] = {}
 
     @cached_property
     def stances(self) -> tuple[Mesh, Mesh]:
         """Stood on the file's likelier up axis and on the other one, which becomes y."""
-        tipped = self._mesh.turned(Z_TO_Y)
-        return (tipped, self._mesh) if self._up == "z" else (self._mesh, tipped)
+        tipped = self.mesh.turned(Z_TO_Y)
+        return (tipped, self.mesh) if self.up == "z" else (self.mesh, tipped)
 
     @property
     def upright(self) -> Mesh:
@@ -34,7 +34,7 @@ class Model:
     @cached_property
     def posed(self) -> Mesh:
         """On its own axes: the same however the file placed, scaled or turned it."""
-        return self._mesh.turned(own_axes(self._mesh))
+        return self.mesh.turned(own_axes(self.mesh))
 
     @cached_property
     def silhouettes(self) -> list[Silhouette]:

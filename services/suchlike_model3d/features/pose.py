@@ -26,6 +26,8 @@ AXIS_MAPS = np.array(
     ]
 )
 """The 48 ways to reorder and flip the axes, the identity first."""
+AXIS_FLIPS = 8
+"""So many of them come first that keep the order."""
 AXIS_TURNS = AXIS_MAPS[np.linalg.det(AXIS_MAPS) > 0]
 """The 24 of them that do not mirror."""
 

@@ -1,0 +1,57 @@
+"""Which models clearly belong to a class: those whose score by the default mix passes a bar.
+
+The bar depends on the class and on the features at hand, never on the library.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from suchlike.classes import Arrays
+from suchlike.vectors import Array
+from suchlike_model3d.features import CATEGORIES
+from suchlike_model3d.features.density import Density
+
+WEIGHTS = {
+    feature: category.mix["class"] * share / sum(category.features.values())
+    for category in CATEGORIES
+    if "class" in category.mix
+    for feature, share in category.features.items()
+    if isinstance(feature, Density)
+}
+BAR, BAR_WITH_FEWER_FEATURES, HIGHEST_BAR = 0.58, 0.64, 0.72
+SHARE_OF_COHESION = 0.84
+"""A narrow class has close neighbours, as a sedan has the pickup, so its bar is higher."""
+COHESION_SAMPLES = 5
+
+
+def judge(samples: Arrays, rows: Arrays) -> Array:
+    weights = {f: w for f, w in WEIGHTS.items() if f.collection in samples.keys() & rows.keys()}
+    scores = np.zeros(len(next(iter(rows.values()))))
+    if all(feature.neural for feature in weights):
+        return scores
+    weights = {feature: weight / sum(weights.values()) for feature, weight in weights.items()}
+    least, attainable = bar(samples, weights), 1.0
+    # The networks' vectors are the cheapest to compare, and rule most models out.
+    for feature in sorted(weights, key=lambda feature: not feature.neural):
+        if len(hopeful := np.flatnonzero(scores + attainable >= least)):
+            theirs, known = rows[feature.collection][hopeful], samples[feature.collection]
+            scores[hopeful] += weights[feature] * feature.scores(theirs, known)
+        attainable -= weights[feature]
+    return np.where(scores >= least, scores, 0)
+
+
+def bar(samples: Arrays, weights: Mapping[Density, float]) -> float:
+    cohesion = sum(
+        weight * _cohesion(feature, samples[feature.collection])
+        for feature, weight in weights.items()
+    )
+    usual = BAR if len(weights) == len(WEIGHTS) else BAR_WITH_FEWER_FEATURES
+    return min(max(usual, SHARE_OF_COHESION * cohesion), HIGHEST_BAR)
+
+
+def _cohesion(feature: Density, samples: Array) -> float:
+    """How the samples score against a single one of them."""
+    return float(
+        np.mean([feature.scores(samples, one[None]) for one in samples[:COHESION_SAMPLES]])
+    )
