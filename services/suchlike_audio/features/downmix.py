@@ -12,8 +12,10 @@ from suchlike.vectors import Array
 
 CHUNK = 65_536
 """Frames are gathered to this many samples: Python's cost per frame would rival the decoder's."""
-OPPOSED = -0.5
-"""A channel whose correlation with the first is below this would cancel it, so it is inverted."""
+OPPOSED, MIRRORED = -0.5, -0.9
+"""A channel whose correlation with the first is below `OPPOSED` would cancel it, and is inverted
+if it or its bass is `MIRRORED`. Otherwise the mix is merely wide, and its centre must stay."""
+BASS_HERTZ = 150
 POLARITY_MEMORY = 0.8
 GAP_SECONDS = (0.1, 120.0)
 """A jump of the timestamps within this range is a hole. A larger one is a new clock."""
@@ -93,15 +95,26 @@ class Downmix:
             channels = [channel.astype(np.int16) - 128 for channel in channels]
 
         mono: Array = channels[0].astype(np.float32)
-        for channel, opposed in zip(channels[1:], self._opposed(channels)[1:], strict=True):
+        inverted = self._opposed(channels, chunk.sample_rate)
+        for channel, opposed in zip(channels[1:], inverted[1:], strict=True):
             (np.subtract if opposed else np.add)(mono, channel, out=mono)
         mono *= (1 if kind.kind == "f" else 2.0 ** (1 - chunk.format.bits)) / count
         return mono
 
-    def _opposed(self, channels: list[Array]) -> Array:
+    def _opposed(self, channels: list[Array], rate: int) -> Array:
         few = np.array([channel[::61] for channel in channels], np.float64)
         if np.isfinite(covariance := few @ few.T).all():
             self._covariance = covariance = covariance + POLARITY_MEMORY * self._covariance
-        power = covariance.diagonal()
-        opposed: Array = covariance[0] < OPPOSED * np.sqrt(power[0] * power)
+        opposed = _below(covariance, OPPOSED)
+        if opposed.any():
+            starts = np.arange(0, len(channels[0]), max(rate // BASS_HERTZ, 1))
+            bass = np.add.reduceat(channels, starts, axis=1, dtype=np.float64)
+            opposed &= _below(covariance, MIRRORED) | _below(bass @ bass.T, MIRRORED)
         return opposed
+
+
+def _below(covariance: Array, correlation: float) -> Array:
+    """For each channel, whether it agrees with the first less than that."""
+    power = covariance.diagonal()
+    below: Array = covariance[0] < correlation * np.sqrt(power[0] * power)
+    return below
