@@ -205,6 +205,8 @@ class Gateway(Library):
         status.pending += scans + len(
             await self.catalogue.read(upkeep.refills, self.registry.names)
         )
+        if not status.pending and self.pipeline.busy:
+            status.pending = await classes.pending(self.parts)
         # Local services start when they are needed.
         remote = self.settings.nats_url or self.settings.service_urls
         down = await self.registry.refresh() if remote else {}

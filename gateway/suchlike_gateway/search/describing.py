@@ -88,7 +88,7 @@ class Describer:
         elif term.type == "class":
             if not term.name:
                 raise BadRequest("A class term needs the class's `name`.")
-            await self._read(described, await classes.model_of(self._parts, term.name), term.name)
+            await self._read(described, *await classes.model_of(self._parts, term.name))
         elif term.type == "motion":
             if not term.paths and not term.background:
                 raise BadRequest("A motion term needs `paths` or `background`.")
