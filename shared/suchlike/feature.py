@@ -53,6 +53,8 @@ class Feature(ABC, Generic[Decoded]):
     """The types of query term that it answers."""
     space: Space
     calibration: Calibration
+    effort: float = 1
+    """Of `find`'s lookups in a large collection: see `Index.nearest`."""
     neural: bool = False
     """Extracted in the second stage, so that it holds nothing else up."""
     only_adds: bool = False
@@ -85,7 +87,7 @@ class Feature(ABC, Generic[Decoded]):
         seen: set[int] = set()
         # One long recording can fill a whole lookup, so look again without it.
         for _ in range(WIDENING_ROUNDS):
-            neighbours = index.nearest(query.values, limit, without=seen)
+            neighbours = index.nearest(query.values, limit, seen, self.effort)
             found.append(self.rate(query, neighbours))
             seen.update(neighbours.objects.tolist())
             if 2 * len(seen) >= limit or len(neighbours.rows) < limit * len(query.values):

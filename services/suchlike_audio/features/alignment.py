@@ -9,6 +9,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from suchlike.feature_files import StoredFeature
 from suchlike.vectors import Array
@@ -55,19 +56,25 @@ def align(
     change = np.zeros((len(passage) + 2, SIZE), np.float32)
     change[5:-5] = 2 * passage[4:-4] - passage[:-8] - passage[8:]
     similarity = recording @ change.T
-    anchors = near + np.arange(-SLACK_SECONDS, SLACK_SECONDS, 1 / QUERY_FRAME_RATE)
-    lines = (inside + (moments - anchors[:, None]) / tempi[:, None, None]) * QUERY_FRAME_RATE
-    columns = (lines + 1.5).clip(0, len(change) - 1).astype(np.intp)
-    sums = similarity[np.arange(len(moments)), columns].sum(axis=-1)
-    tempo, anchor = np.unravel_index(sums.argmax(), sums.shape)
+    lines = inside + (moments - near) / tempi[:, None]
+    columns = np.floor(lines * QUERY_FRAME_RATE + 1.5).astype(np.intp)
+    # Each line is tried at every shift within the slack, which reads a run of cells in each row.
+    slack = int(SLACK_SECONDS * QUERY_FRAME_RATE)
+    shifts = 2 * slack + 1
+    padded = np.zeros((len(similarity), len(change) + 2 * shifts), np.float32)
+    padded[:, shifts:-shifts] = similarity
+    runs = sliding_window_view(padded, shifts, axis=1)
+    firsts = (columns + shifts - slack).clip(0, runs.shape[1] - 1)
+    sums = np.ones(len(moments), np.float32) @ runs[np.arange(len(moments)), firsts]
+    tempo, shift = np.unravel_index(sums.argmax(), sums.shape)
 
-    frames = columns[tempo, anchor] - 1
+    frames = columns[tempo] + shift - slack - 1
     overlap = (frames >= 0) & (frames < len(passage))
     if overlap.sum() < FEWEST_FRAMES:
         return None
     agreement, significance = _phase_agreement(passage[frames[overlap]], recording[overlap])
     share = min(overlap.sum() / (seconds * tempi[tempo] * FRAME_RATE), 1)
-    start = anchors[anchor] - tempi[tempo] * inside
+    start = near - tempi[tempo] * (inside + (shift - slack) / QUERY_FRAME_RATE)
     return Alignment(float(start), float(tempi[tempo]), agreement, float(share), significance)
 
 

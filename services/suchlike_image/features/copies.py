@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,13 +31,24 @@ PICTURES_COMPARED = 4
 FEWEST_WORDS = 2.5
 # Checking stops after so many candidates in a row without a match, or in all without a copy.
 PATIENCE, MOST_UNVERIFIED = 12, 32
+OUTSTANDING, LONG_SHOT = 1.3, 2.5
+"""A lead with fewer times the words of its lookup's median is a long shot, and counts as so many
+misses. In a large library, hundreds of pictures share a few words by chance."""
 # Keypoint pairs, times the squared matching share, at which a partial match scores a half.
 HALF_STRENGTH = 5
 BRIDGES = 2
 
 Timed = tuple[float, View]
-Lead = tuple[float, int, float, int]
-"""Shared words, a segment, the time of its picture, and which view of the query to try."""
+
+
+class Lead(NamedTuple):
+    words: float
+    segment: int
+    time: float
+    side: int
+    """Which view of the query to try."""
+    stake: float
+    """How many misses it counts as, if it is one."""
 
 
 @dataclass(order=True)
@@ -78,13 +90,13 @@ class Copy(PictureFeature):
         checked: set[tuple[int, int]] = set()
         verdicts: list[Verdict] = []
 
-        def follow(leads: list[Lead]) -> Iterator[Verdict]:
-            for _, segment, time, side in sorted(leads, reverse=True):
+        def follow(leads: list[Lead]) -> Iterator[tuple[Verdict, float]]:
+            for _, segment, time, side, stake in sorted(leads, reverse=True):
                 known = any(found.verified and found.segment == segment for found in verdicts)
                 if not known and (segment, side) not in checked:
                     checked.add((segment, side))
                     verdicts.append(verdict := _best(asked, [side], index, segment, time))
-                    yield verdict
+                    yield verdict, stake
 
         views = enumerate(view for _, view in asked)
         first = _while_promising(follow(_leads(views, index, limit)))
@@ -95,7 +107,9 @@ class Copy(PictureFeature):
 
     def score(self, query: Description, index: Index, segments: Array) -> Matches:
         asked = _asked(query)
-        return _while_promising(_best(asked, range(len(asked)), index, key) for key in segments)
+        return _while_promising(
+            (_best(asked, range(len(asked)), index, key), LONG_SHOT) for key in segments
+        )
 
 
 def _described(picture: Picture, count: int, side: int) -> Vectors | None:
@@ -159,13 +173,16 @@ def _stored(index: Index, segment: int, near: float | None) -> Iterator[Timed]:
 
 
 def _leads(views: Iterable[tuple[int, View]], index: Index, limit: int) -> list[Lead]:
-    leads = []
+    leads: list[Lead] = []
     for side, view in views:
         if len(view.codes):
             found = index.nearest(keypoint_words.probes(view.codes)[None], limit)
-            columns = (1 - found.distances).tolist(), found.segments.tolist(), found.times.tolist()
-            leads += [(words, key, time, side) for words, key, time in zip(*columns, strict=True)]
-    return [lead for lead in leads if lead[0] >= FEWEST_WORDS]
+            words = 1 - found.distances
+            chance = words[len(words) // 2] if len(words) == limit else 0
+            stakes = np.where(words < OUTSTANDING * chance, LONG_SHOT, 1)
+            columns = words, found.segments, found.times, np.full(len(words), side), stakes
+            leads += map(Lead, *(column[words >= FEWEST_WORDS].tolist() for column in columns))
+    return leads
 
 
 def _best(
@@ -199,13 +216,13 @@ def _judged(found: Agreement) -> tuple[bool, float]:
     return False, strength / (1 + strength)
 
 
-def _while_promising(verdicts: Iterable[Verdict]) -> Matches:
-    found, misses, unverified = [], 0, 0
-    for verdict in verdicts:
+def _while_promising(verdicts: Iterable[tuple[Verdict, float]]) -> Matches:
+    found, misses, unverified = [], 0.0, 0
+    for verdict, stake in verdicts:
         # One that failed is left out, so that `score` may try it the other way round.
         if verdict.verified or verdict.score:
             found.append(Matches.of([verdict.segment], verdict.score, verdict.at, verdict.verified))
-        misses = 0 if verdict.verified or verdict.score > 0.05 else misses + 1
+        misses = 0 if verdict.verified or verdict.score > 0.05 else misses + stake
         unverified += not verdict.verified
         if misses >= PATIENCE or unverified >= MOST_UNVERIFIED:
             break

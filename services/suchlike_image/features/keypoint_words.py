@@ -5,12 +5,13 @@ of three subspaces (an inverted multi-index: Babenko and Lempitsky, 2012). That 
 from a tiny codebook, so few pictures share any one. A query also asks for the words next door.
 """
 
+import math
 from collections.abc import Iterable
 from itertools import product
 
 import numpy as np
 
-from suchlike.clusters import k_means, squared_distances
+from suchlike.clusters import closeness, k_means
 from suchlike.vectors import Array
 from suchlike_image.features.codebooks import shipped
 from suchlike_image.features.keypoints import keypoints, mirrored_descriptors
@@ -22,6 +23,14 @@ PARTS, PART_SIZE, CENTRES = 3, 10, 256
 PLACES = CENTRES ** np.arange(PARTS)
 NEXT_DOOR = 4
 PROBES = 8
+CHOICES = np.array(
+    [
+        ranks
+        for ranks in product(range(NEXT_DOOR), repeat=PARTS)
+        if math.prod(rank + 1 for rank in ranks) <= PROBES
+    ]
+).T
+"""The ranks of the centres that a word can have, if it is among the `PROBES` nearest."""
 # Of the squared distance to a word, over which the chance that a copy has it falls by e.
 SOFTNESS = 0.03 * CODE_SCALE**2
 
@@ -57,24 +66,33 @@ def mirrored_codes(codes: Array) -> Array:
 
 
 def words(codes: Array) -> Array:
-    return np.asarray(PLACES @ _distances(codes).argmin(axis=2))
+    return np.asarray(PLACES @ _closeness(codes).argmax(axis=2))
 
 
 def probes(codes: Array) -> Array:
     """Rows of a word and its weight: the likeliest words of these keypoints in a copy."""
-    distances = _distances(codes)
-    nearest = np.argpartition(distances, NEXT_DOOR, axis=2)[..., :NEXT_DOOR]
-    distances = np.take_along_axis(distances, nearest, axis=2)
-    choices = np.array(list(product(range(NEXT_DOOR), repeat=PARTS))).T
-    costs = np.sum([distances[part][:, choices[part]] for part in range(PARTS)], axis=0)
-    near = np.sum([nearest[part][:, choices[part]] * PLACES[part] for part in range(PARTS)], axis=0)
+    nearest, distances = _next_door(codes)
+    costs = np.sum([distances[part][:, CHOICES[part]] for part in range(PARTS)], axis=0)
+    near = np.sum([nearest[part][:, CHOICES[part]] * PLACES[part] for part in range(PARTS)], axis=0)
     best = np.argsort(costs, axis=1)[:, :PROBES]
     costs, near = (np.take_along_axis(table, best, axis=1) for table in (costs, near))
     weights = np.exp((costs[:, :1] - costs) / SOFTNESS)
     # A repeated pattern counts once.
-    order = np.argsort(-weights, axis=None, kind="stable")
-    distinct, first = np.unique(near.ravel()[order], return_index=True)
-    return np.stack([distinct, weights.ravel()[order][first]], axis=1).astype(np.float32)
+    distinct, inverse = np.unique(near.ravel(), return_inverse=True)
+    np.maximum.at(greatest := np.zeros(len(distinct), np.float32), inverse, weights.ravel())
+    return np.stack([distinct, greatest], axis=1).astype(np.float32)
+
+
+def _next_door(codes: Array) -> tuple[Array, Array]:
+    """Parts x codes x `NEXT_DOOR`: the nearest centres, and squared distances less a constant."""
+    close = _closeness(codes).reshape(-1, CENTRES)
+    rows, nearest, distances = np.arange(len(close)), [], []
+    for _ in range(NEXT_DOOR):  # `argpartition` takes ten times as long.
+        nearest.append(best := close.argmax(axis=1))
+        distances.append(-2 * close[rows, best])
+        close[rows, best] = -np.inf
+    shape = PARTS, len(codes), NEXT_DOOR
+    return np.transpose(nearest).reshape(shape), np.transpose(distances).reshape(shape)
 
 
 def _parts(codes: Array) -> list[Array]:
@@ -82,7 +100,7 @@ def _parts(codes: Array) -> list[Array]:
     return [codes[:, part : PARTS * PART_SIZE : PARTS].astype(np.float32) for part in range(PARTS)]
 
 
-def _distances(codes: Array) -> Array:
+def _closeness(codes: Array) -> Array:
     """Parts x codes x centres."""
     pairs = zip(_parts(codes), shipped("keypoint_words")["centres"], strict=True)
-    return np.array([squared_distances(part, centres) for part, centres in pairs])
+    return np.array([closeness(part, centres) for part, centres in pairs])

@@ -26,6 +26,7 @@ class Semantic(Feature[Any]):
     terms: tuple[str, ...] = ("image", "sketch", "video", "text")
     space = Space(siglip.SIZE, "cosine")
     neural = True
+    effort = 2
     calibration = Calibration(near=0.5, far=0.745)
     calibrations: Mapping[str, Calibration] = {
         "sketch": Calibration(near=0.75, far=0.95),

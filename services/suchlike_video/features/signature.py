@@ -51,6 +51,7 @@ QUERY_ANCHORS = 3
 NEIGHBOURS = 24
 TRIED, HOPELESS = 10, 0.5
 """How many segments of a lookup are checked, and up to which distance."""
+TRIED_FOR_OTHERS = 5
 FURTHER = 0.15
 """Once a lead is verified, those at this much more distance are left untried."""
 RIVAL_GAP = 4.0
@@ -103,16 +104,19 @@ class Signature(Feature[Footage]):
         """Looks again without each video found, whose rows may have hidden its copies."""
         found: list[Matches] = []
         seen: set[int] = set()
+        furthest = HOPELESS
         while len(seen) < limit:
             neighbours = index.nearest(query.values, NEIGHBOURS, without=seen)
-            found.append(_follow(query, index, neighbours))
+            matches, furthest = _follow(query, index, neighbours, furthest)
+            found.append(matches)
             seen |= (copies := set(objects_of(found[-1].segments[found[-1].verified]).tolist()))
             if not copies:
                 break
         return Matches.merge(*found)
 
     def score(self, query: Description, index: Index, segments: Array) -> Matches:
-        return _follow(query, index, index.within(query.values, segments[:TRIED]))
+        neighbours = index.within(query.values, segments[:TRIED_FOR_OTHERS])
+        return _follow(query, index, neighbours, HOPELESS)[0]
 
 
 def _miniatures(greys: Array, window: Window) -> Array:
@@ -176,8 +180,11 @@ def _leads(query: Description, neighbours: Neighbours) -> list[Lead]:
     return list(map(Lead, *(column.tolist() for column in columns)))
 
 
-def _follow(query: Description, index: Index, neighbours: Neighbours) -> Matches:
-    stored_of, found, furthest = cache(index.stored), [], HOPELESS
+def _follow(
+    query: Description, index: Index, neighbours: Neighbours, furthest: float
+) -> tuple[Matches, float]:
+    """The matches, and the distance up to which further leads are worth following."""
+    stored_of, found = cache(index.stored), []
     for lead in _leads(query, neighbours)[:TRIED]:
         if lead.distance <= furthest and (stored := stored_of(lead.segment >> SEGMENT_BITS)):
             found.append(verify(query.evidence["views"], stored, lead))
@@ -189,4 +196,4 @@ def _follow(query: Description, index: Index, neighbours: Neighbours) -> Matches
     best = matches.scores[firsts][owners]
     stretched = best - RIVAL_GAP * (best - matches.scores)
     scores = np.where(matches.verified, stretched, matches.scores)
-    return Matches.of(matches.segments, scores, matches.at, matches.verified)
+    return Matches.of(matches.segments, scores, matches.at, matches.verified), furthest
