@@ -2,6 +2,7 @@
 
 from suchlike.service import Service
 from suchlike_image.decoding import decode, read_sketch, recognises
+from suchlike_image.duplicates import PictureCopies
 from suchlike_image.excerpt import excerpt
 from suchlike_image.features import CATEGORIES
 from suchlike_image.features.picture import Picture
@@ -20,4 +21,5 @@ SERVICE = Service(
     samples=write_samples,
     revive=Picture.from_preview,
     excerpt=excerpt,
+    duplicates=PictureCopies(),
 )
