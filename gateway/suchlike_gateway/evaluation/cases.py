@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from suchlike.api import Failure, Object
+from suchlike.api import ID, Failure, Object
 from suchlike.errors import BadRequest, NotFound
 from suchlike.library import Library, shown
 from suchlike_gateway.evaluation.metrics import RELEVANT_GRADE, TOP_GRADE, Ranking
@@ -98,7 +98,8 @@ async def _objects(library: Library, paths: Iterable[Path]) -> dict[Path, Object
     found: dict[Path, Object] = {}
     for path in paths:
         with suppress(NotFound):
-            found[path] = await library.object(path)
+            is_id = ID.fullmatch(path.name) and not path.exists()
+            found[path] = await library.object(path.name if is_id else path)
     return found
 
 

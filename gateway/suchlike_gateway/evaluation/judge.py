@@ -2,10 +2,14 @@
 
 import asyncio
 import os
+import re
+from codecs import BOM_UTF8
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
+
+import msgspec
 
 from suchlike.api import MAX_LIMIT, Component, Hit, Query, Term
 from suchlike.errors import BadRequest, Unavailable
@@ -54,13 +58,14 @@ class Judge:
             return []
 
     async def _search(self, case: Case, weights: Weights) -> tuple[str, list[Hit]]:
-        term = _term(case)
-        term.categories = {name: weight for name, weight in weights.items() if weight}
         # Results that are passed over should not use up the limit.
         spare = self.unlabelled + bool(case.ignored)
         limit = min(self._limit + spare, MAX_LIMIT)
         reply = await self._library.search(
-            Query([Component([term])], media_types=self._media_types, limit=limit)
+            _query(case),
+            categories={name: weight for name, weight in weights.items() if weight},
+            media_types=self._media_types,
+            limit=limit,
         )
         if silent := [name for name in reply.missing if self._counts.get(name)]:
             raise Unavailable(f"The {' and '.join(silent)} service did not answer.")
@@ -69,12 +74,24 @@ class Judge:
             for hit in reply.results
             if hit.id != case.ignored and (self._among is None or hit.id in self._among)
         ]
-        return reply.terms[0], hits[: self._limit]
+        return "query" if case.type == "query" else reply.terms[0], hits[: self._limit]
+
+
+def _query(case: Case) -> Query:
+    term = _term(case)
+    if case.type != "query":
+        return Query([Component([term])])
+    try:
+        return msgspec.json.decode((term.data or b"").removeprefix(BOM_UTF8), type=Query)
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise BadRequest(f"The query is wrong: {error}") from None
 
 
 def _term(case: Case) -> Term:
     if case.type == "like":
-        return Term("like", id=case.own)
+        name = os.path.basename(case.query)
+        # A segment's id is its object's, and then its position.
+        return Term("like", id=name if re.fullmatch(rf"{case.own}-\d+", name) else case.own)
     if isinstance(case.query, Path):
         if not os.path.isfile(case.query):
             raise BadRequest("There is no such file. To search for words, set the type to text.")

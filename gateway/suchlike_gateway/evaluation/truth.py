@@ -15,7 +15,7 @@ from bs4 import UnicodeDammit
 from suchlike.errors import BadRequest, TooLarge
 from suchlike_gateway.evaluation.metrics import RELEVANT_GRADE, TOP_GRADE
 
-FILE_TYPES = ("file", "like", "image", "sketch", "audio", "hum", "video", "model3d")
+FILE_TYPES = ("file", "like", "image", "sketch", "audio", "hum", "video", "model3d", "query")
 WORD_TYPES = ("text",)
 LAYOUTS = (("query", "relevant"), ("file", "label"))
 COLUMNS = ("query", "relevant", "grade", "type", "file", "label")
