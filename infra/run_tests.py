@@ -5,11 +5,15 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from environment import PROGRAMS, ROOT, prepare
+from environment import FOLDER, PROGRAMS, ROOT, prepare
 
 LINTERS = (["ruff", "check"], ["ruff", "format", "--check"], ["lint-imports"], ["mypy"])
+PAGE_CHECKS = ["npm", "run", "--silent", "check"]
+CONDA_PACKAGES = {"weed": "seaweedfs", "docker-compose": "docker-compose"}
+"""By the program that the deployment tests need."""
 
 
 def fetch_nats_server() -> None:
@@ -25,16 +29,46 @@ def fetch_nats_server() -> None:
             shutil.copy(program, PROGRAMS)
 
 
+def fetch_conda_programs() -> None:
+    folder = FOLDER / "conda"
+    places = os.pathsep.join([os.environ["PATH"], str(folder / "bin")])
+    has_all = all(shutil.which(program, path=places) for program in CONDA_PACKAGES)
+    if not has_all and shutil.which("micromamba"):
+        create = ["micromamba", "create", "-qy", "-p", str(folder), "-c", "conda-forge"]
+        subprocess.run([*create, *CONDA_PACKAGES.values()], check=True)
+
+
+def fetch_page_tools() -> None:
+    """The web page's linter, type checker and accessibility audit."""
+    installed, wanted = ROOT / "node_modules/.package-lock.json", ROOT / "package-lock.json"
+    is_current = installed.exists() and installed.stat().st_mtime >= wanted.stat().st_mtime
+    if not is_current and shutil.which("npm"):
+        install = ["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund"]
+        subprocess.run(install, cwd=ROOT, check=True)
+
+
+def linters() -> list[list[str]]:
+    commands = [[str(PROGRAMS / program), *arguments] for program, *arguments in LINTERS]
+    if shutil.which("npm") or os.environ.get("CI"):
+        return [*commands, PAGE_CHECKS]
+    print("The web page is not linted, since npm is not installed.", file=sys.stderr)
+    return commands
+
+
 def main() -> None:
     prepare("test")
-    fetch_nats_server()
+    with ThreadPoolExecutor() as pool:
+        fetchers = fetch_nats_server, fetch_conda_programs, fetch_page_tools
+        for fetching in [pool.submit(fetch) for fetch in fetchers]:
+            fetching.result()
     # Each test starts processes, which would otherwise compile our source every time.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    pytest = ["pytest", "-q", "-n", "auto", "--maxprocesses", "4", "--dist", "loadfile"]
+    spread = ["-n", "auto", "--maxprocesses", "4", "--dist", "loadfile"]
+    pytest = [str(PROGRAMS / "pytest"), "-q", *spread, *sys.argv[1:]]
     failed = [
-        program
-        for program, *arguments in [*(() if sys.argv[1:] else LINTERS), pytest + sys.argv[1:]]
-        if subprocess.run([PROGRAMS / program, *arguments], cwd=ROOT).returncode
+        Path(command[0]).name
+        for command in ([pytest] if sys.argv[1:] else [*linters(), pytest])
+        if subprocess.run(command, cwd=ROOT).returncode
     ]
     if failed:
         sys.exit(f"Failed: {', '.join(failed)}")
