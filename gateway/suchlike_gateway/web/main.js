@@ -34,10 +34,9 @@ async function start() {
   let view = route.view;
   onRoute(() => {
     const page = PAGES.get(route.view);
-    gallery.element.hidden = !!page;
     pages.element.hidden = !page;
     pages.show(route.view);
-    if (!page) gallery.show();
+    gallery.show(!page);
     if (view !== route.view) scrollTo(0, formerScroll());
     view = route.view;
     showDetails();

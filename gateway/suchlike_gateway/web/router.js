@@ -107,5 +107,7 @@ addEventListener("click", (event) => {
   const anchor = event.target instanceof Element && event.target.closest("a[href^='#/']");
   if (!anchor || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  go(parse(anchor.getAttribute("href") ?? ""));
+  const target = parse(anchor.getAttribute("href") ?? "");
+  // A link to an object stands on its own in another tab. Here it opens over what is on show.
+  go(target.open ? { open: target.open, at: null } : target);
 });

@@ -16,12 +16,13 @@
  * @property {string[]} tags
  */
 
-/** @typedef {Item & {score: number, scores: Weights, verified: boolean, segments: SegmentHit[]}} Hit */
+/** @typedef {Item & {score: number, scores: Weights, contributions: Weights, verified: boolean, segments: SegmentHit[]}} Hit */
 /** @typedef {{name: string, description: string}} ClassInfo */
 /** @typedef {Item & {segments: Segment[], classes: (ClassInfo & {score: number})[]}} Details */
 /** @typedef {{results: Hit[], missing: string[], terms: string[], weights?: Weights[]}} Ranking */
 /** @typedef {{name: string, summary: string, terms: string[], extracted: boolean}} Category */
-/** @typedef {{groups: {media_type: string, objects: Item[]}[], missing: string[]}} Duplicates */
+/** @typedef {{media_type: string, objects: Item[], changes: Record<string, string[]>}} Group */
+/** @typedef {{groups: Group[], missing: string[], pending: number, unchecked: number}} Duplicates */
 
 /**
  * @typedef {object} Status

@@ -5,6 +5,7 @@
 import { categories } from "../api/http.js";
 import { button, choice, iconButton } from "../lib/controls.js";
 import { fill, h, same } from "../lib/dom.js";
+import { counted } from "../lib/format.js";
 import { removeTerm } from "../query/actions.js";
 import { WITHIN_SECONDS } from "../query/compile.js";
 import { isReady, splitAt, TYPES } from "../query/terms.js";
@@ -21,6 +22,8 @@ const JOINS = [
 export class Builder {
   #list = h("div", { class: "terms" });
   #filters = filters();
+  /** For screens too narrow to have the results beside the builder. */
+  #done = button(null, "", () => go({ builder: false }), { class: "button primary done" });
   /** What the cards show, and change in place. @type {Term[]} */
   #terms = [];
   /** @type {ReturnType<typeof card>[]} */
@@ -43,6 +46,7 @@ export class Builder {
       h("div", { class: "adders", role: "group", "aria-label": "Add a term" }, ...adders),
       h("h2", {}, "Filters"),
       this.#filters.element,
+      this.#done,
     );
   }
 
@@ -60,6 +64,12 @@ export class Builder {
     const next = this.#cards.at(added ? -1 : Math.min(focused, terms.length - 1))?.element;
     if (added) (terms.at(-1)?.type === "text" ? next?.querySelector("input") : next)?.focus();
     else if (focused >= 0) next?.focus({ preventScroll: true });
+  }
+
+  /** @param {number} found */
+  tell(found) {
+    this.#done.hidden = !found;
+    this.#done.textContent = `Show ${counted(found, "result")}`;
   }
 
   /** The server tells each file's medium, and the mix that it used. @param {Ranking} ranking */

@@ -1,13 +1,14 @@
 /** One object over the whole window, opened at its match. */
 
 /** @import { Details, Hit, Item } from "../api/types.js" */
-import { json, objectAddress } from "../api/http.js";
-import { isHit } from "../gallery/tile.js";
+import { json, objectAddress, request } from "../api/http.js";
+import { refreshStatus } from "../api/status.js";
 import { blank, button, iconButton, spinner } from "../lib/controls.js";
 import { ARROWS, fill, h, isTyping } from "../lib/dom.js";
-import { reason } from "../lib/format.js";
+import { isUpload, reason } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { drawOver, findSimilar } from "../query/actions.js";
+import { isHit } from "../query/hits.js";
 import { amend, closeDetails, route } from "../router.js";
 import { factsOf } from "./facts.js";
 import { model } from "./model.js";
@@ -19,6 +20,14 @@ import { timeline } from "./timeline.js";
 
 /** @type {Record<string, typeof picture | undefined>} */
 const VIEWERS = { audio: player, video: player, model3d: model };
+
+/** @param {Details} object */
+async function removeUpload({ id, name }) {
+  if (!confirm(`Remove the upload ${name} from the library?`)) return;
+  await request(objectAddress(id), { method: "DELETE" });
+  amend({ open: "", at: null });
+  await refreshStatus();
+}
 
 export class DetailsDialog {
   #title = h("h2", { id: "details-title" });
@@ -46,10 +55,7 @@ export class DetailsDialog {
   /** @param {(id: string) => void} onClose */
   constructor(onClose) {
     this.#onClose = onClose;
-    this.element.oncancel = (event) => {
-      event.preventDefault();
-      closeDetails();
-    };
+    this.element.onclose = () => route.open && !this.element.open && closeDetails();
     this.element.onkeydown = (event) => {
       if (!event.defaultPrevented && !event.altKey && !isTyping(event))
         this.#step(ARROWS[event.key]?.[0]);
@@ -131,6 +137,7 @@ export class DetailsDialog {
       ["image", "video"].includes(media_type) &&
         button("brush", "Draw over", () => drawOver(object, part())),
       h("a", download, icon("download"), "Download"),
+      object.paths.every(isUpload) && button("trash", "Remove", () => removeUpload(object)),
     );
     this.#viewer = viewer;
     this.#title.textContent = name;

@@ -28,17 +28,25 @@ const SAME = { image: "picture", audio: "recording", video: "footage or sound", 
 const section = (title, ...children) => h("section", {}, h("h3", {}, title), ...children);
 
 /** @param {string} label @param {number} score */
-function scoreRow(label, score) {
+function scoreRow(label, score, title = "") {
   const meter = styled(h("span", { class: "meter" }), { level: score });
-  return h("li", {}, h("span", {}, label), meter, h("span", { class: "time" }, percent(score)));
+  return h(
+    "li",
+    { title },
+    h("span", {}, label),
+    meter,
+    h("span", { class: "time" }, percent(score)),
+  );
 }
 
 /** @param {Hit} hit */
-function why({ score, scores, verified, media_type }) {
-  const rows = Object.entries(scores)
-    .filter(([, one]) => one > 0)
+function why({ score, scores, contributions, verified, media_type }) {
+  const rows = Object.entries(contributions)
+    .filter(([, one]) => one >= 0.01)
     .sort(([, one], [, other]) => other - one)
-    .map(([category, one]) => scoreRow(nameOf(category), one));
+    .map(([category, one]) =>
+      scoreRow(nameOf(category), one, `Alone it scores ${percent(scores[category] ?? 0)}`),
+    );
   const verdict = verified
     ? h(
         "span",
@@ -46,7 +54,7 @@ function why({ score, scores, verified, media_type }) {
         icon("check"),
         `Verified as the same ${SAME[media_type] ?? "content"}`,
       )
-    : "Similar, by these measures";
+    : "Similar, and made up of";
   return section(
     "Why it matched",
     h("p", { class: "verdict" }, h("b", {}, percent(score)), verdict),

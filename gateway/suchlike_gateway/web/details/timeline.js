@@ -6,6 +6,8 @@ import { inParts } from "../lib/controls.js";
 import { h, placeIn, styled } from "../lib/dom.js";
 import { moment, percent } from "../lib/format.js";
 
+import { matchesOf } from "../query/hits.js";
+
 const MOMENTS_AT_ONCE = 100;
 
 /**
@@ -17,12 +19,12 @@ const MOMENTS_AT_ONCE = 100;
 export function timeline({ segments, metadata, media_type }, hit, seek) {
   const duration = segments[segments.length - 1].end;
   const share = (/** @type {number} */ seconds) => `${(100 * seconds) / duration}%`;
-  const found = (hit?.segments ?? []).flatMap((match) => [match, ...(match.then ?? [])]);
+  const found = (hit ? matchesOf(hit) : []).flatMap((match) => [match, ...(match.then ?? [])]);
   const matches = [...new Map(found.toReversed().map((match) => [match.id, match])).values()];
   matches.sort((one, other) => one.start - other.start);
 
   const marks = matches.map(({ start, end, score }) => {
-    const strength = 0.2 + 0.8 * (score / (hit?.score || 1)) ** 2;
+    const strength = (score / (hit?.score || 1)) ** 4;
     return styled(h("span", { class: "mark" }), {
       start: share(start),
       length: share(end - start),

@@ -30,7 +30,7 @@ export class Gallery {
   #notes = h("div", { class: "notes" });
   #foot = h("div", { class: "foot" });
   grid = new Grid(
-    () => tile(() => this.#ratings),
+    (item) => tile(item, () => this.#ratings),
     () => this.#source instanceof Listing && this.#source.loadMore(),
   );
   /** @type {Search | Listing | undefined} */
@@ -60,17 +60,19 @@ export class Gallery {
     this.element = h("div", { class: "gallery" }, this.#builder.element, results);
     for (const type of ["pointermove", "wheel", "focusin"]) {
       const notice = () => {
-        if (this.#stage === "shown") this.#stage = "read";
+        if (this.#stage === "shown" && this.#source?.running) this.#stage = "read";
       };
       this.grid.element.addEventListener(type, notice, { passive: true });
     }
     onStatus(() => this.#followLibrary());
   }
 
-  /** Follows the route. */
-  show() {
+  /** Follows the route. @param {boolean} visible */
+  show(visible) {
+    this.element.hidden = !visible;
+    this.#builder.show(visible && route.builder);
+    if (!visible) return;
     const [query, source] = [queryOf(route), this.#source];
-    this.#builder.show(route.builder);
     if (!source || !same(query, this.#query)) {
       const asksAnew = !isSameQuestion(query, this.#query);
       this.#query = query;
@@ -144,7 +146,7 @@ export class Gallery {
 
   #draw() {
     const source = this.#source;
-    if (!source) return;
+    if (!source || this.element.hidden) return;
     const tiles = this.#tilesOf(source);
     const search = source instanceof Search ? source : undefined;
     this.grid.element.ariaBusy = String(!!search?.running || !tiles);
@@ -158,7 +160,7 @@ export class Gallery {
     this.#toolbar.show(
       !!search,
       !!search?.running,
-      search ? (tiles ? counted(length, "result") : "") : files,
+      search ? (tiles ? counted(length, "file") : "") : files,
     );
 
     const isFull = search?.limit === FIRST_RESULTS && length >= FIRST_RESULTS && !search.running;
@@ -173,6 +175,7 @@ export class Gallery {
       isFull && button(null, "Show more results", () => restart(MOST_RESULTS)),
     );
     fill(this.#notes, ...this.#notesOn(source));
+    this.#builder.tell(search && tiles ? length : 0);
     if (search?.ranking) this.#builder.learn(search.ranking);
   }
 
@@ -181,7 +184,10 @@ export class Gallery {
     const isFirst = this.#stage === "waiting" || this.#stage === "due";
     if (isFirst) this.#stage = "shown";
     this.grid.show(tiles);
-    if (isFirst && !route.builder) scrollTo(0, formerScroll());
+    // On a narrow screen the builder is above the results, and must stay under the finger.
+    const start =
+      this.grid.element.offsetTop - this.element.offsetTop - this.#toolbar.element.offsetHeight;
+    if (isFirst) scrollTo(0, route.builder ? Math.min(scrollY, start) : formerScroll());
     this.#onTiles();
   }
 
@@ -192,15 +198,16 @@ export class Gallery {
     if (source.running || source.error || !source.ranking) return [];
     const { results, missing } = source.ranking;
     const sort = () => {
-      this.#stage = "waiting";
+      this.#stage = "shown";
       this.#draw();
+      this.#toolbar.element.scrollIntoView();
     };
     const left = missing.map((type) => medium(type).many.toLowerCase()).join(" and ");
     return [
       left && warning(`The service for ${left} did not answer, so these results are partial.`),
       this.#stage === "read" &&
         !isInOrder(this.grid.items, results) &&
-        button("sliders", "More has arrived. Sort by score", sort, {
+        button("sliders", "Sort in the late results", sort, {
           class: "button primary floating",
         }),
     ];

@@ -19,7 +19,7 @@ export class Grid {
   #makeTile;
   #onNearEnd;
 
-  /** @param {() => Tile} makeTile @param {() => void} onNearEnd */
+  /** @param {(item: Item) => Tile} makeTile @param {() => void} onNearEnd */
   constructor(makeTile, onNearEnd) {
     this.#makeTile = makeTile;
     this.#onNearEnd = onNearEnd;
@@ -106,7 +106,7 @@ export class Grid {
   #put(position, place, glides) {
     const item = this.items[position];
     /** @type {Tile & {item?: Item, place?: string}} */
-    const tile = this.#tiles.get(item.id) ?? this.#makeTile();
+    const tile = this.#tiles.get(item.id) ?? this.#makeTile(item);
     this.#tiles.set(item.id, tile);
     if (tile.item !== item) tile.show(item);
     if (tile.place !== place) {

@@ -8,22 +8,11 @@ import { fill, h } from "../lib/dom.js";
 import { clock, counted, medium, moment, percent } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { giveFeedback } from "../query/actions.js";
-import { link } from "../router.js";
-
-/** @param {Item} item @returns {item is Hit} */
-export function isHit(item) {
-  return "score" in item;
-}
-
-/** The part of a result that matched: a shot or a page, or else all of it. @param {Item} item */
-export function partOf(item) {
-  return isHit(item) && item.segments[0].end && item.media_type !== "audio"
-    ? item.segments[0].id
-    : item.id;
-}
+import { isHit, MOST_SEGMENTS, matchesOf, partOf } from "../query/hits.js";
+import { HOME, link } from "../router.js";
 
 /** @param {Item} item */
-export function facts({ media_type, metadata: { width, height, artist, triangles } }) {
+function facts({ media_type, metadata: { width, height, artist, triangles } }) {
   if (media_type === "audio" && artist) return String(artist);
   if (media_type === "model3d" && triangles) return counted(Number(triangles), "triangle");
   return width && media_type !== "model3d" ? `${width} × ${height}` : medium(media_type).one;
@@ -32,8 +21,8 @@ export function facts({ media_type, metadata: { width, height, artist, triangles
 /** @param {Hit} hit */
 function matchFacts(hit) {
   const [best] = hit.segments;
-  const others =
-    hit.segments.length > 1 && ` · ${counted(hit.segments.length, "match", "matches")}`;
+  const { length } = matchesOf(hit);
+  const others = length > 1 && ` · ${length}${length === MOST_SEGMENTS ? "+" : ""} matches`;
   return [
     h("b", {}, percent(hit.score)),
     best.end > 0 && ` ${hit.metadata.pages ? "·" : "at"} ${moment(hit.metadata, best.at)}`,
@@ -49,79 +38,77 @@ function kindBadge({ media_type, metadata: { duration, pages } }) {
   return h("span", { class: "badge kind", title: one }, icon(picture), length || "3D");
 }
 
-/** @param {Item} item @param {Ratings} ratings */
-function grader(item, ratings) {
-  const buttons = GRADES.map((meaning, grade) => {
-    const onclick = () => {
-      ratings.toggle(item, grade);
-      mark();
-    };
-    const named = { "aria-label": `${grade}: ${meaning}`, title: meaning, "data-key": grade };
-    return h("button", { type: "button", ...named, onclick }, String(grade));
-  });
-
-  function mark() {
-    for (const [grade, button] of buttons.entries()) {
-      button.ariaPressed = String(ratings.gradeOf(item) === grade);
-    }
-  }
-
-  mark();
-  return h(
-    "div",
-    { class: "grades", role: "group", "aria-label": `Rate ${item.name}` },
-    ...buttons,
-  );
-}
-
-/** @param {() => Ratings | undefined} ratingsInUse @returns {import("./grid.js").Tile} */
-export function tile(ratingsInUse) {
+/**
+ * Its buttons last as long as it does, so that they keep the focus while results stream in.
+ * @param {Item} item
+ * @param {() => Ratings | undefined} ratingsInUse
+ * @returns {import("./grid.js").Tile}
+ */
+export function tile(item, ratingsInUse) {
   const picture = h("img", { alt: "", decoding: "async", draggable: "false" });
   picture.onload = () => picture.classList.add("loaded");
-  const [badges, caption, actions, grades] = [
-    h("span"),
-    h("span", { class: "caption" }),
-    h("div", { class: "actions" }),
-    h("div"),
-  ];
+  const [badges, caption] = [h("span"), h("span", { class: "caption" })];
   const anchor = h("a", {}, h("span", { class: "picture" }, picture, badges), caption);
-  const element = h("li", { class: "tile" }, anchor, actions, grades);
+
+  /** @param {"more" | "less"} amount @param {string} words */
+  const feedback = (amount, words) =>
+    iconButton(
+      amount,
+      `${words} ${item.name}`,
+      () => giveFeedback(item, partOf(item), amount === "more"),
+      {
+        title: `${words} this`,
+        "data-key": amount[0],
+      },
+    );
+  const [more, less] = [feedback("more", "More like"), feedback("less", "Less like")];
+
+  const grades = GRADES.map((meaning, grade) => {
+    const named = { "aria-label": `${grade}: ${meaning}`, title: meaning, "data-key": grade };
+    const button = h("button", { type: "button", ...named }, String(grade));
+    button.onclick = () => {
+      ratingsInUse()?.toggle(item, grade);
+      show(item);
+    };
+    return button;
+  });
+  const grader = h(
+    "div",
+    { class: "grades", role: "group", "aria-label": `Rate ${item.name}` },
+    ...grades,
+  );
+
+  const actions = h("div", { class: "actions" }, more, less);
+  const element = h(
+    "li",
+    { class: "tile", "data-medium": item.media_type },
+    anchor,
+    actions,
+    grader,
+  );
   element.onkeydown = ({ key, ctrlKey, metaKey, altKey }) => {
-    if (ctrlKey || metaKey || altKey) return;
-    for (const button of element.querySelectorAll("button")) {
-      if (button.dataset.key === key) button.click();
-    }
+    const button = [more, less, ...grades].find(({ dataset }) => dataset.key === key);
+    if (button?.checkVisibility() && !ctrlKey && !metaKey && !altKey) button.click();
   };
 
-  /** @param {Item} item */
-  function show(item) {
+  /** @param {Item} latest */
+  function show(latest) {
+    item = latest;
     const [hit, ratings] = [isHit(item) ? item : undefined, ratingsInUse()];
-    element.dataset.medium = item.media_type;
-    anchor.href = link({ open: item.id, at: null });
+    anchor.href = link({ ...HOME, open: item.id, at: hit?.segments[0].at || null });
     if (picture.getAttribute("src") !== item.thumbnail) picture.src = item.thumbnail;
-    const verified = {
-      class: "badge verified",
-      title: "Verified: the same picture, recording or shape",
-    };
+    const verified = { class: "badge verified", title: "The same picture, recording or shape" };
     fill(badges, kindBadge(item), hit?.verified && h("span", verified, icon("check"), "Verified"));
     fill(
       caption,
       h("span", { class: "name", title: item.name }, item.name),
       h("span", { class: "facts" }, ...(hit ? matchFacts(hit) : [facts(item)])),
     );
-    /** @param {"more" | "less"} amount @param {string} title @param {string} key */
-    const feedback = (amount, title, key) =>
-      iconButton(
-        amount,
-        `${title} ${item.name}`,
-        () => giveFeedback(item, partOf(item), amount === "more"),
-        {
-          title: `${title} this`,
-          "data-key": key,
-        },
-      );
-    fill(actions, feedback("more", "More like", "m"), hit && feedback("less", "Less like", "l"));
-    fill(grades, hit && ratings && grader(item, ratings));
+    less.hidden = !hit;
+    grader.hidden = !hit || !ratings;
+    for (const [grade, button] of grades.entries()) {
+      button.ariaPressed = String(ratings?.gradeOf(item) === grade);
+    }
   }
 
   return { element, show };

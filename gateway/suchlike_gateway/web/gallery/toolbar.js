@@ -78,10 +78,12 @@ export function toolbar() {
     }
     media.hidden = types.length < 2 && !route.type;
     redraw("chips", [route.terms, route.where, route.builder], () => {
-      const all = route.builder
-        ? []
-        : [...route.terms.flatMap(termChips), ...route.where.map(filterChip)];
-      fill(chips, ...all);
+      // Words alone are in the search box already.
+      const terms = route.terms.length === 1 && route.terms[0].text ? [] : route.terms;
+      fill(
+        chips,
+        ...(route.builder ? [] : [...terms.flatMap(termChips), ...route.where.map(filterChip)]),
+      );
     });
     element.hidden = !objectCount() && !searching;
   }

@@ -53,7 +53,14 @@ export function reason(error) {
   return error instanceof Error ? error.message : String(error);
 }
 
+const UPLOAD = /^upload:[0-9a-f]+\//;
+
+/** @param {string} path */
+export function isUpload(path) {
+  return UPLOAD.test(path);
+}
+
 /** @param {string} path */
 export function place(path) {
-  return path.replace(/^upload:[0-9a-f]+\//, "Uploaded: ");
+  return path.replace(UPLOAD, "Uploaded: ");
 }

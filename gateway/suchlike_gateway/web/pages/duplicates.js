@@ -1,19 +1,20 @@
 /** Groups of copies, side by side. */
 
-/** @import { Duplicates, Item } from "../api/types.js" */
+/** @import { Duplicates, Group, Item } from "../api/types.js" */
 import { json } from "../api/http.js";
 import { metadataList, pathList } from "../details/facts.js";
-import { blank, inParts, warning } from "../lib/controls.js";
+import { blank, inParts, spinner, warning } from "../lib/controls.js";
 import { h } from "../lib/dom.js";
 import { counted, medium } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
-import { link } from "../router.js";
+import { HOME, link } from "../router.js";
 
 const GROUPS_AT_ONCE = 25;
+const WAIT_SECONDS = 4;
 const COMPARED = ["duration", "sample_rate", "triangles", "format", "size"];
 
-/** @param {Item} item @param {boolean} isBest */
-function copy({ id, name, paths, thumbnail, media_type, metadata }, isBest) {
+/** @param {Item} item @param {boolean} isBest @param {string[]} changes */
+function copy({ id, name, paths, thumbnail, media_type, metadata }, isBest, changes = []) {
   const picture = h(
     "span",
     { class: "picture" },
@@ -28,16 +29,19 @@ function copy({ id, name, paths, thumbnail, media_type, metadata }, isBest) {
   return h(
     "li",
     { class: "copy", "data-medium": media_type },
-    h("a", { href: link({ open: id }) }, picture, h("span", { class: "name" }, name)),
+    h("a", { href: link({ ...HOME, open: id }) }, picture, h("span", { class: "name" }, name)),
+    changes.length > 0 && h("p", { class: "changes" }, changes.join(", ")),
     metadataList({ ...pixels, ...Object.fromEntries(compared) }),
     pathList(paths),
   );
 }
 
-/** @param {Duplicates["groups"][number]} group */
-function group({ media_type, objects }) {
+/** @param {Group} group */
+function group({ media_type, objects, changes }) {
   const files = objects.flatMap(({ paths }) => paths).length;
-  const copies = objects.map((item, position) => copy(item, !position && objects.length > 1));
+  const copies = objects.map((item, position) =>
+    copy(item, !position && objects.length > 1, changes[item.id]),
+  );
   const title = h(
     "h2",
     {},
@@ -48,24 +52,33 @@ function group({ media_type, objects }) {
 }
 
 /** @type {import("./pages.js").Page} */
-export async function duplicatesPage() {
+export async function duplicatesPage(reload) {
   /** @type {Duplicates} */
-  const { groups, missing } = await json("/v1/duplicates");
+  const { groups, missing, pending, unchecked } = await json(`/v1/duplicates?wait=${WAIT_SECONDS}`);
+  // The server goes on comparing when it is asked again.
+  if (pending && !missing.length) setTimeout(reload, 500);
   const lead = "Identical files and altered copies, best quality first. Suchlike deletes nothing.";
+  const none = h("p", {}, "No file was found to be a copy of another.");
   return {
     items: groups.flatMap(({ objects }) => objects),
     content: [
+      pending > 0 &&
+        h(
+          "p",
+          { class: "row" },
+          spinner("Comparing"),
+          `${counted(pending, "file")} left to compare`,
+        ),
       ...missing.map((type) =>
         warning(`${medium(type).many} could not be compared: that service did not answer.`),
       ),
+      unchecked > 0 &&
+        warning(
+          `${counted(unchecked, "file")} could not be compared: offline, or indexed without the search for copies.`,
+        ),
       groups.length > 0 && h("p", { class: "lead" }, `${counted(groups.length, "group")}. ${lead}`),
-      groups.length
-        ? inParts(h("div", { class: "groups" }), groups, GROUPS_AT_ONCE, group)
-        : blank(
-            "copies",
-            "No duplicates",
-            h("p", {}, "No file in the library is a copy of another."),
-          ),
+      inParts(h("div", { class: "groups" }), groups, GROUPS_AT_ONCE, group),
+      !groups.length && !pending && blank("copies", "No duplicates", none),
     ],
   };
 }

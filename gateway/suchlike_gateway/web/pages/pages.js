@@ -27,6 +27,8 @@ export class Pages {
   /** The objects that the page shows. @type {Item[]} */
   items = [];
   #view = "";
+  /** Counts the loads, of which only the last may show or repeat itself. */
+  #loads = 0;
 
   constructor() {
     onStatus(() => this.#view === "status" && this.#load());
@@ -42,8 +44,11 @@ export class Pages {
   }
 
   async #load() {
-    const [view, reload] = [this.#view, () => this.#load()];
-    const loaded = await PAGES.get(view)
+    const turn = ++this.#loads;
+    const reload = () => {
+      if (turn === this.#loads) this.#load();
+    };
+    const loaded = await PAGES.get(this.#view)
       ?.load(reload)
       .catch((error) => {
         const retry = button(null, "Try again", reload);
@@ -52,7 +57,7 @@ export class Pages {
           items: [],
         };
       });
-    if (!loaded || view !== this.#view) return;
+    if (!loaded || turn !== this.#loads) return;
     this.items = loaded.items ?? [];
     fill(this.#content, ...loaded.content);
   }

@@ -15,7 +15,8 @@ export const WITHIN_SECONDS = 10;
 
 /** What a route asks, without the terms that are still empty. @param {Query} route @returns {Query} */
 export function queryOf({ terms, type, where }) {
-  return { terms: keeping(terms, isReady), type, where };
+  // The medium is only for show, and the search itself may tell it.
+  return { terms: keeping(terms, isReady).map(({ medium, ...term }) => term), type, where };
 }
 
 /** @param {Query} query @param {number} [limit] @returns {Promise<ApiQuery>} */

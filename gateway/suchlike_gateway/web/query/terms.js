@@ -74,8 +74,8 @@ export function titleOf(term) {
 }
 
 /** A term without the settings that only say how it is weighed. @param {Term} term */
-export function untuned({ weight, exactness, categories, medium, ...content }) {
-  return isNegative({ ...content, weight }) ? { ...content, weight: -1 } : content;
+export function untuned({ weight = 1, exactness, categories, ...content }) {
+  return weight < 0 ? { ...content, weight: -1 } : content;
 }
 
 /**

@@ -22,6 +22,12 @@ export function searchBox() {
     go({ view: "", builder: !route.builder }),
   );
 
+  field.onkeydown = (event) => {
+    if (event.key !== "ArrowDown") return;
+    event.preventDefault();
+    document.querySelector(".grid")?.querySelector("a")?.focus();
+  };
+
   let words = "";
   onRoute(() => {
     const now = route.terms.find(({ type }) => type === "text")?.text ?? "";
