@@ -2,6 +2,7 @@
 
 from suchlike.service import Service
 from suchlike_audio.decoding import decode, read_term, recognises
+from suchlike_audio.duplicates import RecordingCopies
 from suchlike_audio.excerpt import excerpt
 from suchlike_audio.features import CATEGORIES
 from suchlike_audio.samples import write_samples
@@ -22,4 +23,5 @@ SERVICE = Service(
     terms={"audio": read_term, "hum": read_term},
     samples=write_samples,
     excerpt=excerpt,
+    duplicates=RecordingCopies(),
 )

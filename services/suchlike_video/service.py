@@ -4,6 +4,7 @@ from suchlike.service import Service
 from suchlike_image.features.picture import Picture
 from suchlike_image.features.reading import read_term
 from suchlike_video.decoding import decode, recognises, resume
+from suchlike_video.duplicates import VideoCopies
 from suchlike_video.excerpt import excerpt
 from suchlike_video.features import CATEGORIES
 from suchlike_video.movie import SUFFIXES
@@ -30,4 +31,5 @@ SERVICE = Service(
     companions=sidecars,
     sidecar_suffixes=SIDECAR_SUFFIXES,
     excerpt=excerpt,
+    duplicates=VideoCopies(),
 )

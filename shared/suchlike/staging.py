@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator
 import httpx
 import msgspec
 
-from suchlike.transports.parcels import FUNCTION_BYTES
+from suchlike.limits import FUNCTION_BYTES
 
 ROUTE = "/v1/staging"
 BODY_HEADER = "x-suchlike-body"

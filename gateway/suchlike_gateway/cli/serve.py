@@ -9,6 +9,8 @@ import click
 from suchlike_gateway.cli import common
 
 if TYPE_CHECKING:
+    from asyncio import Future
+
     from suchlike.library import Library
     from suchlike.settings import Settings
 
@@ -31,11 +33,15 @@ def command(folders: tuple[Path, ...], host: str, port: int, library: str | None
 
 
 @click.command("gateway")
+@click.argument("folders", nargs=-1, type=click.Path(path_type=Path))
 @address_options
 @common.library_option
-def gateway(host: str, port: int, library: str | None) -> None:
-    """Run the gateway of a distributed deployment."""
-    common.run(serve(common.load_settings(library), (), host, port), stopping_is_normal=True)
+def gateway(folders: tuple[Path, ...], host: str, port: int, library: str | None) -> None:
+    """Run a gateway of a distributed deployment, and keep folders indexed."""
+    settings = common.load_settings(library)
+    if folders and settings.serverless:
+        raise click.UsageError("A serverless gateway cannot watch folders. Upload the files.")
+    common.run(serve(settings, folders, host, port, attended=False), stopping_is_normal=True)
 
 
 def announce(settings: "Settings", text: str) -> None:
@@ -49,29 +55,50 @@ def announce(settings: "Settings", text: str) -> None:
     return log.info("%s", text)
 
 
-async def serve(settings: "Settings", folders: Sequence[Path], host: str, port: int) -> None:
+async def serve(
+    settings: "Settings", folders: Sequence[Path], host: str, port: int, attended: bool = True
+) -> None:
+    """Unless someone attends it, it shows no progress, and SIGTERM lets its jobs finish."""
     import asyncio
 
     from suchlike.serving import require_token_off_loopback
+    from suchlike.tracing import start_logging
     from suchlike_gateway import access
+    from suchlike_gateway.cli.draining import termination
     from suchlike_gateway.ingest.watch import Watcher
 
+    start_logging(settings)
     require_token_off_loopback(host, settings.token)
     if (address := access.read_address(settings)) and not address.public:
-        common.note("Waiting for another command to finish with the library.")
+        announce(settings, "Waiting for another command to finish with the library.")
     async with access.own(settings) as opened:
+        opened.pipeline.scheduled = settings.serverless and not attended
         # Started before the first request, so that `pending` already counts the scan.
         watcher = Watcher(opened.pipeline, folders, settings.library)
         tasks = [asyncio.create_task(watcher.run() if folders else opened.resume())]
         try:
             async with access.published(opened, host, port, public=True) as url:
-                common.note(f"Serving {settings.library} at {url}. Ctrl-C stops it.")
-                tasks += [asyncio.create_task(_report(opened))] if folders else []
-                await asyncio.gather(*tasks, asyncio.Future())
+                terminated = termination()
+                announce(settings, f"Serving {settings.library} at {url}. Ctrl-C stops it.")
+                tasks += [asyncio.create_task(_report(opened))] if folders and attended else []
+                await _until(terminated, tasks)
+                if not attended:
+                    await opened.pipeline.drain()
         finally:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def _until(end: "Future[None]", tasks: "Sequence[Future[None]]") -> None:
+    """Raises the error of a task that fails before the end."""
+    import asyncio
+
+    running = {end, *tasks}
+    while not end.done():
+        done, running = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+        for task in done:
+            task.result()
 
 
 async def _report(library: "Library") -> None:

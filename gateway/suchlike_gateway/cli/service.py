@@ -65,7 +65,7 @@ async def _serve(
     from suchlike.transports.responder import Responder
 
     settings.create_library()
-    workers = LocalTransport(settings)
+    workers = LocalTransport(settings, replica=True)
     try:
         responder = Responder(workers, name, stateless_only=worker)
         await responder.manifest()

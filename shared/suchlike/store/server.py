@@ -1,12 +1,18 @@
 """The store on a Qdrant server, where collections are prefixed by library and service."""
 
-from collections.abc import Collection
+import warnings
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from http import HTTPStatus
 from typing import Any, Self
 from uuid import UUID
 
+import httpx
 from qdrant_client import QdrantClient, models
+from qdrant_client.http.exceptions import ResponseHandlingException, UnexpectedResponse
 
 from suchlike.blobs import Blobs
+from suchlike.errors import Unavailable
 from suchlike.settings import Settings
 from suchlike.store import Selection, Space, Store, payloads, point_ids, sparse_entries
 from suchlike.vectors import Array, Points
@@ -15,17 +21,27 @@ VECTOR = "v"
 TIMEOUT_SECONDS = 120
 NUMBERS_PER_REQUEST = 1_000_000
 """As JSON, this stays under the server's 32 MB a request."""
+WIDEST_UNQUANTISED = 128
+RESCORED = models.QuantizationSearchParams(rescore=True)
+"""Calibration needs the true distances, not those between the quantised rows."""
 
 
 class ServerStore(Store):
     def __init__(self, client: QdrantClient, prefix: str) -> None:
         self._client, self._prefix = client, prefix
+        self._seen: set[str] = set()
 
     @classmethod
     def connect(cls, settings: Settings, service: str) -> Self:
-        client = QdrantClient(
-            settings.qdrant_url, api_key=settings.qdrant_api_key, timeout=TIMEOUT_SECONDS
-        )
+        # Whether the network to the server needs TLS is for its operator to judge.
+        with warnings.catch_warnings(action="ignore"):
+            client = QdrantClient(
+                settings.qdrant_url,
+                api_key=settings.qdrant_api_key,
+                timeout=TIMEOUT_SECONDS,
+                check_compatibility=False,  # It would cost each cold start a request.
+            )
+        client.http.client.add_middleware(_naming_outages)
         return cls(client, f"suchlike-{Blobs(settings).library_id()}-{service}-")
 
     def collections(self) -> list[str]:
@@ -34,7 +50,7 @@ class ServerStore(Store):
 
     def add(self, collection: str, space: Space, points: Points, values: Array) -> None:
         name = self._prefix + collection
-        if not self._client.collection_exists(name):
+        if not self.count(collection):
             self._create(name, space)
         entries = list(zip(point_ids(points), values, payloads(points), strict=True))
         step = NUMBERS_PER_REQUEST // (2 * space.size + 16)
@@ -52,6 +68,7 @@ class ServerStore(Store):
             self._client.delete(self._prefix + collection, _filter(Selection(objects)), wait=True)
 
     def drop(self, collection: str) -> None:
+        self._seen.discard(self._prefix + collection)
         self._client.delete_collection(self._prefix + collection)
 
     def flush(self) -> None:
@@ -59,8 +76,11 @@ class ServerStore(Store):
 
     def count(self, collection: str) -> int:
         name = self._prefix + collection
-        exists = self._client.collection_exists(name)
-        return self._client.count(name, exact=False).count if exists else 0
+        if name in self._seen or self._client.collection_exists(name):
+            self._seen.add(name)
+            with _unless(HTTPStatus.NOT_FOUND):  # Another replica has dropped it.
+                return self._client.count(name, exact=False).count
+        return 0
 
     def census(self, collection: str, among: Selection) -> dict[int, int]:
         if not (among.can_match and self.count(collection)):
@@ -76,7 +96,8 @@ class ServerStore(Store):
     def _search(
         self, collection: str, space: Space, queries: Array, limit: int, among: Selection
     ) -> list[list[tuple[UUID, float]]]:
-        allowed, params = _filter(among), models.SearchParams(exact=among.segments is not None)
+        allowed, exact = _filter(among), among.segments is not None
+        params = models.SearchParams(exact=exact, quantization=RESCORED)
         requests = [
             models.QueryRequest(
                 query=_vector(space, row), using=VECTOR, limit=limit, filter=allowed, params=params
@@ -103,7 +124,7 @@ class ServerStore(Store):
     def _create(self, name: str, space: Space) -> None:
         dense, sparse = {}, {}
         if space.distance == "sparse":
-            sparse[VECTOR] = models.SparseVectorParams()
+            sparse[VECTOR] = models.SparseVectorParams(index=models.SparseIndexParams(on_disk=True))
         else:
             dense[VECTOR] = models.VectorParams(
                 size=space.size,
@@ -111,9 +132,39 @@ class ServerStore(Store):
                 datatype=models.Datatype(space.dtype),
                 on_disk=True,
             )
-        self._client.create_collection(name, dense, sparse)
+            if space.size > WIDEST_UNQUANTISED and space.dtype != "uint8":
+                as_bytes = models.ScalarQuantizationConfig(type=models.ScalarType.INT8)
+                dense[VECTOR].quantization_config = models.ScalarQuantization(scalar=as_bytes)
+        if not self._client.collection_exists(name):
+            with _unless(HTTPStatus.CONFLICT):  # Another replica was quicker.
+                self._client.create_collection(name, dense, sparse)
+        by_value = models.IntegerIndexParams(
+            type=models.IntegerIndexType.INTEGER, lookup=True, range=False, on_disk=True
+        )
         for field in ("object", "segment"):
-            self._client.create_payload_index(name, field, models.PayloadSchemaType.INTEGER)
+            self._client.create_payload_index(name, field, by_value)
+
+
+@contextmanager
+def _unless(status: HTTPStatus) -> Iterator[None]:
+    try:
+        yield
+    except UnexpectedResponse as error:
+        if error.status_code != status:
+            raise
+
+
+def _naming_outages(
+    request: httpx.Request, send: Callable[[httpx.Request], httpx.Response]
+) -> httpx.Response:
+    """So that a query names the service as missing, and ingest tries again."""
+    try:
+        response = send(request)
+    except ResponseHandlingException as error:
+        raise Unavailable(f"Cannot reach Qdrant: {error.source!r}") from error
+    if response.is_server_error or response.status_code in (401, 403, 429):
+        raise Unavailable(f"Qdrant answered HTTP {response.status_code}: {response.text[:200]}")
+    return response
 
 
 def _vector(space: Space, row: Array) -> Any:

@@ -11,12 +11,12 @@ from typing import Any
 
 from suchlike.errors import BadRequest
 from suchlike.guard import bears
+from suchlike.limits import FUNCTION_BYTES
 from suchlike.messages import Request
 from suchlike.settings import PREFIX, Settings
 from suchlike.startup import start_lean
 from suchlike.tracing import start_logging
 from suchlike.transports import CONTENT_TYPE, Transport, worker
-from suchlike.transports.parcels import FUNCTION_BYTES
 from suchlike.transports.responder import Responder
 
 

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 import httpx
 
 from suchlike.errors import Unavailable
+from suchlike.limits import FUNCTION_BYTES
 from suchlike.messages import Request
 from suchlike.settings import Settings
 from suchlike.transports import CONTENT_TYPE, Interrupted, Transport, service_token
-from suchlike.transports.parcels import FUNCTION_BYTES, Parcels
+from suchlike.transports.parcels import Parcels
 from suchlike.transports.responder import Responder
 
 if TYPE_CHECKING:

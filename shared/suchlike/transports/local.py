@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from suchlike.errors import Crashed
-from suchlike.messages import Extract, Forget, Lane, Request, Store
+from suchlike.messages import Extract, Forget, Lane, Prepare, Request, Store
 from suchlike.settings import Settings
 from suchlike.transports import Transport
 from suchlike.transports.worker import LENGTH, frame
@@ -27,8 +27,10 @@ TUNING = {
 class LocalTransport(Transport):
     """Each service has one query process, which owns its store. The other lanes are shared."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, replica: bool = False) -> None:
+        """A `replica` is one of several, whose callers could be served elsewhere."""
         super().__init__(settings)
+        self._replica = replica
         self._pools: dict[tuple[str, str], _Pool] = {}
         self._running: set[asyncio.Task[bytes]] = set()
 
@@ -48,6 +50,8 @@ class LocalTransport(Transport):
         lane, owner = kind.lane, service if kind.lane == "query" else ""
         if self.settings.qdrant_url and kind in (Store, Forget):
             lane, owner = "ingest", "store"  # Any process can write to a server.
+        if self._replica and kind is Prepare:
+            owner = "prepare"  # Behind a long file, it would keep idle replicas from their jobs.
         if (lane, owner) not in self._pools:
             self._pools[lane, owner] = _Pool(self.settings, lane)
         return self._pools[lane, owner]

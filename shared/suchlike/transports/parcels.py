@@ -9,8 +9,6 @@ from suchlike.settings import Settings
 
 IN_BLOB = b"@"
 """No message starts so, since each is a MessagePack map."""
-FUNCTION_BYTES = 4_000_000
-"""In base64, with its headers, this stays under the 6 MB that AWS Lambda carries."""
 
 
 class Parcels:
