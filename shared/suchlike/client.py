@@ -22,6 +22,7 @@ from suchlike.asking import Asking, SearchOptions
 from suchlike.errors import BadRequest, Disconnected, TooLarge, error_for
 from suchlike.library import Library, PathLike, absolute, self_contained, shown
 from suchlike.settings import Settings
+from suchlike.staging import Staging
 from suchlike.streaming import Channel, Stream
 
 P = ParamSpec("P")
@@ -48,6 +49,8 @@ class AsyncClient(Library):
             # Plain HTTP needs no certificates, which are slow to load, and a proxy would read it.
             verify=secure,
             trust_env=secure,
+            auth=Staging(self.url),
+            follow_redirects=True,  # To a bucket, from a cloud function. The token stays behind.
         )
 
     async def __aenter__(self) -> Self:

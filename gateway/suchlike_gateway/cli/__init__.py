@@ -27,6 +27,7 @@ COMMANDS = {
     "eval": "evaluate:command",
     "gateway": "serve:gateway",
     "service": "service:command",
+    "move": "move:command",
 }
 
 

@@ -57,7 +57,7 @@ def create_app(gateway: Gateway, owner_key: str) -> Litestar:
 
     return Litestar(
         [health, *(route for module in ROUTE_MODULES for route in module.ROUTES)],
-        middleware=[*operations.MIDDLEWARE, Admission()],
+        middleware=[*operations.middleware(gateway), Admission()],
         dependencies={"gateway": Provide(provide_gateway)},
         state=State({"owner_key": owner_key}),
         exception_handlers={Exception: _as_problem},

@@ -11,6 +11,7 @@ from suchlike.feature import TrainableFeature
 from suchlike.feature_files import FeatureFile
 from suchlike.runtime.context import Context
 from suchlike.service import TermInput
+from suchlike.tracing import spending
 from suchlike.vectors import Description, Rows, Vectors, join
 
 
@@ -72,7 +73,9 @@ def _read(
                 if feature.name in unavailable:
                     continue
                 try:
-                    if vectors := feature.describe(decoded, request.term):
+                    with spending(feature.name):
+                        vectors = feature.describe(decoded, request.term)
+                    if vectors:
                         yield feature.name, vectors
                 except Unavailable as error:
                     unavailable[feature.name] = str(error)
