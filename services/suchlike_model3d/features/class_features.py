@@ -16,6 +16,7 @@ from suchlike_model3d.features.density import (
     class_prior,
     distinct,
     kernel_distance,
+    typical,
     unit_from,
 )
 from suchlike_model3d.features.pose import AXIS_FLIPS
@@ -28,8 +29,8 @@ WIDTH = 0.03
 
 
 class EmbeddingDensity(Density):
-    def lookups(self, typical: Array) -> Array:
-        return unit_from(typical, class_prior(self.name))
+    def lookups(self, samples: Array) -> Array:
+        return unit_from(super().lookups(samples), class_prior(self.name))
 
     def distances(self, rows: Array, samples: Array) -> Array:
         mean = class_prior(self.name)
@@ -50,8 +51,9 @@ class Relief(Density, ShapeRelief):
     terms: Any = (*ShapeRelief.terms, "class")
     density_calibrations: Mapping[str, Calibration] = {"class": Calibration(near=0.255, far=0.7)}
 
-    def lookups(self, typical: Array) -> Array:
-        flipped = typical[:, arrangements()[:AXIS_FLIPS]].reshape(-1, self.space.size)
+    def lookups(self, samples: Array) -> Array:
+        # The samples of a class already differ in the order of their axes, if its members do.
+        flipped = typical(samples, 8)[:, arrangements()[:AXIS_FLIPS]].reshape(-1, self.space.size)
         return distinct(flipped, prior("relief_mean"))
 
     def distances(self, rows: Array, samples: Array) -> Array:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from suchlike.clusters import k_means
+from suchlike.clusters import nearest_centres
 from suchlike.errors import Unavailable
 from suchlike.feature import Calibration, Feature
 from suchlike.index import Index, collection_name
@@ -22,7 +22,6 @@ from suchlike_model3d.features.model import Model
 from suchlike_model3d.features.stored import candidates
 
 PRIORS = Path(__file__).with_name("class_priors.safetensors")
-TYPICAL_SAMPLES = 4
 LEAST_CANDIDATES = 200
 ALIKE = 0.98
 """Lookups at least this similar, as those of a symmetric model are, are made only once."""
@@ -45,9 +44,9 @@ class Density(Feature[Model]):
     def distances(self, rows: Array, samples: Array) -> Array:
         """From each row to the density of the samples."""
 
-    def lookups(self, typical: Array) -> Array:
+    def lookups(self, samples: Array) -> Array:
         """The vectors to ask the index for."""
-        return typical
+        return typical(samples, 8)
 
     @property
     def collection(self) -> str:
@@ -63,8 +62,7 @@ class Density(Feature[Model]):
     def find(self, query: Description, index: Index, limit: int) -> Matches:
         if query.term not in self.density_calibrations:
             return super().find(query, index, limit)
-        samples = query.values.astype(np.float32)
-        lookups = self.lookups(k_means(samples, min(TYPICAL_SAMPLES, len(samples)), rounds=5))
+        lookups = self.lookups(query.values.astype(np.float32))
         return self.score(query, index, candidates(index, lookups, max(limit, LEAST_CANDIDATES)))
 
     def score(self, query: Description, index: Index, segments: Array) -> Matches:
@@ -94,6 +92,12 @@ def kernel_distance(distances: Array, width: float) -> Array:
     # Terms too small to count would be denormal numbers, which are slow.
     kernels = np.exp(((least - distances) / width).clip(-40))
     return np.asarray(least[..., 0] - width * np.log(kernels.mean(axis=-1)))
+
+
+def typical(samples: Array, count: int) -> Array:
+    """The means of the samples that are nearest to each of the first few."""
+    groups = nearest_centres(samples, samples[:count])
+    return np.array([samples[groups == group].mean(axis=0) for group in np.unique(groups)])
 
 
 def distinct(vectors: Array, mean: Array) -> Array:

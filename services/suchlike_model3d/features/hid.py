@@ -17,10 +17,10 @@ from suchlike.clusters import closeness
 from suchlike.feature import Calibration
 from suchlike.store import Space
 from suchlike.vectors import Array, Vectors
-from suchlike_model3d.features.density import Density, distinct, kernel_distance
+from suchlike_model3d.features.density import Density, distinct, kernel_distance, typical
 from suchlike_model3d.features.mesh import Mesh
 from suchlike_model3d.features.model import Model
-from suchlike_model3d.features.pose import AXIS_FLIPS, AXIS_MAPS
+from suchlike_model3d.features.pose import AXIS_MAPS
 from suchlike_model3d.features.voxels import voxelise
 
 GRID, CELLS, BINS, CUT, SIGMA = 48, 8, 4, 12, 0.05
@@ -32,7 +32,9 @@ STRAY_SHARE = 0.002
 WHOLE = 255
 """A histogram's sum, as stored."""
 EXACTLY_RANKED = 256
-"""Models that are further from the samples than this many others go by the nearest sample alone."""
+"""Models that are further from the samples than this many others go by the nearest sample alone.
+
+Tags are judged in batches of no more, so they do not depend on the batch."""
 
 
 def boxed(mesh: Mesh) -> Mesh:
@@ -91,13 +93,11 @@ class Hid(Density):
         shares = histograms(decoded.posed).reshape(1, -1)
         return Vectors.at(0, np.rint(WHOLE * shares).astype(np.uint8))
 
-    def lookups(self, typical: Array) -> Array:
-        # The samples of a class already differ in the order of their axes, if its members do.
-        orders = arrangements() if len(typical) == 1 else arrangements()[:AXIS_FLIPS]
-        shuffled = typical.reshape(len(typical), -1, BINS)[:, orders].reshape(-1, self.space.size)
-        return distinct(
-            np.rint(shuffled), np.tile(typical.reshape(-1, BINS).mean(axis=0), CELLS**3)
-        )
+    def lookups(self, samples: Array) -> Array:
+        known = lined_up(samples.reshape(len(samples), -1, BINS))
+        centres = typical(known.reshape(samples.shape), 2).reshape(-1, CELLS**3, BINS)
+        shuffled = np.rint(centres[:, arrangements()]).reshape(-1, self.space.size)
+        return distinct(shuffled, np.tile(known.mean(axis=(0, 1)), CELLS**3))
 
     def distances(self, rows: Array, samples: Array) -> Array:
         known = lined_up(samples.reshape(len(samples), -1, BINS) / WHOLE)
