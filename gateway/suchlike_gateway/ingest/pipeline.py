@@ -90,7 +90,8 @@ class Pipeline:
             self.stalled = " ".join(sorted(set(step.obstacles.values()))) or None
         if self.clearing.due or step.progressed:
             await self.clearing.clear_up()
-            await classes.enrich(self._parts)
+            if not await classes.enrich(self._parts):
+                self.clearing.due = True
         if time.monotonic() >= self._next_sweep:
             self._next_sweep = time.monotonic() + SCRATCH_LIFE.total_seconds()
             await asyncio.to_thread(self._parts.blobs.sweep_scratch)
