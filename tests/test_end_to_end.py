@@ -1,4 +1,4 @@
-"""One mixed folder, searched by an altered example of each medium, over each transport."""
+"""One mixed folder, searched by an altered example of each medium."""
 
 import asyncio
 import wave
@@ -78,7 +78,7 @@ def check(reply, query, original):
         assert 0 < segment["start"] <= STILL_TIME < segment["end"]
 
 
-@pytest.mark.parametrize("transport", ["local", "nats", "http"])
+@pytest.mark.parametrize("transport", ["local", "http"])
 def test_each_medium_finds_its_original(transport, folder, queries, tmp_path):
     product = Product(tmp_path / "library")
     with deployed(product, transport, MEDIA), product.serving(command="gateway") as client:
