@@ -93,6 +93,6 @@ def test_a_faulty_file_is_refused_with_the_cause(read, text, cause):
 
 def test_a_huge_file_is_refused(tmp_path):
     with (tmp_path / "film.mkv").open("wb") as file:
-        file.truncate(truth.MAX_BYTES + 1)
+        file.truncate(truth.MAX_TABLE_BYTES + 1)
     with pytest.raises(TooLarge):
         truth.read_truth(tmp_path / "film.mkv")

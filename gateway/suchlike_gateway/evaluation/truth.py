@@ -1,30 +1,20 @@
 """Reads known answers: graded pairs or labels from a CSV file, or a Princeton `.cla` file."""
 
-import csv
-import io
 import os
 import unicodedata
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from bs4 import UnicodeDammit
-
-from suchlike.errors import BadRequest, TooLarge
+from suchlike.api import MAX_TABLE_BYTES
+from suchlike.errors import BadRequest
 from suchlike_gateway.evaluation.metrics import RELEVANT_GRADE, TOP_GRADE
+from suchlike_gateway.tables import Row, rows_of, text_of
 
 FILE_TYPES = ("file", "like", "image", "sketch", "audio", "hum", "video", "model3d", "query")
 WORD_TYPES = ("text",)
 LAYOUTS = (("query", "relevant"), ("file", "label"))
-COLUMNS = ("query", "relevant", "grade", "type", "file", "label")
-ENCODINGS = ["utf-8", "cp1252"]
-DELIMITERS = ",;\t|"
-ROWS_ABOVE_HEADER = 50
-MAX_BYTES = 100_000_000
-
-Row = dict[str, str]
 
 
 @dataclass
@@ -57,19 +47,12 @@ Truth = list[Question] | Labels | Classification
 
 def read_truth(path: Path) -> Truth:
     with path.open("rb") as file:
-        content = file.read(MAX_BYTES + 1)
-    if len(content) > MAX_BYTES:
-        raise TooLarge(f"{path} is larger than {MAX_BYTES // 10**6} MB.")
-    if not content:
-        raise BadRequest(f"{path} is empty.")
-    text = UnicodeDammit(content, user_encodings=ENCODINGS).unicode_markup or ""
+        content = file.read(MAX_TABLE_BYTES + 1)
     folder = path.absolute().parent
     try:
-        if text.split(maxsplit=1)[:1] == ["PSB"]:
+        if (text := text_of(content)).split(maxsplit=1)[:1] == ["PSB"]:
             return Classification(_classification(text), folder)
-        rows = list(_rows(text))
-        if not rows:
-            raise BadRequest("It has no rows below its header.")
+        rows = rows_of(text, _is_header, "the columns query and relevant, or file and label")
         pairs = rows[0][1].keys() >= set(LAYOUTS[0])
         return _questions(rows, folder) if pairs else _labels(rows, folder)
     except BadRequest as error:
@@ -94,42 +77,8 @@ def _classification(text: str) -> dict[int, str]:
     return classes
 
 
-def _rows(text: str) -> Iterator[tuple[int, Row]]:
-    """The rows below the header, with their line numbers. The header shows the delimiter."""
-    lines = io.StringIO(text, newline=None).readlines()
-    start, delimiter, header = _header(lines)
-    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
-    try:
-        for cells in reader:
-            line = start + reader.line_num
-            if any(cell.strip() for cell in cells[len(header) :]):
-                raise BadRequest(
-                    f"Line {line} has more cells than the header. "
-                    f"Put quotes around a value that holds {delimiter!r}."
-                )
-            row = dict.fromkeys(header, "") | dict(zip(header, map(str.strip, cells), strict=False))
-            if any(row.values()) and _names(cells) != header:
-                yield line, row
-    except csv.Error as error:
-        raise BadRequest(f"Line {start + reader.line_num} is not CSV: {error}.") from None
-
-
-def _header(lines: list[str]) -> tuple[int, str, list[str]]:
-    for number, line in enumerate(lines[:ROWS_ABOVE_HEADER], 1):
-        for delimiter in DELIMITERS:
-            names = _names(line.split(delimiter))
-            if any(set(layout) <= set(names) for layout in LAYOUTS):
-                if repeated := [name for name in COLUMNS if names.count(name) > 1]:
-                    raise BadRequest(f"Line {number} has two columns named {repeated[0]}.")
-                return number, delimiter, names
-    raise BadRequest(
-        "It needs a header with the columns query and relevant, or file and label, "
-        "and must be saved as CSV."
-    )
-
-
-def _names(cells: list[str]) -> list[str]:
-    return [cell.strip().strip('"').strip().lower() for cell in cells]
+def _is_header(names: set[str]) -> bool:
+    return any(names.issuperset(layout) for layout in LAYOUTS)
 
 
 def _questions(rows: list[tuple[int, Row]], folder: Path) -> list[Question]:
