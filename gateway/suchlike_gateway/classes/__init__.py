@@ -89,9 +89,7 @@ async def _trained(parts: Parts, offer: Offer, service: str, new: NewClass) -> T
 
 
 async def _service(parts: Parts) -> tuple[Offer, str]:
-    if not training.service_of(offer := await parts.registry.offer()):
-        await parts.registry.refresh()  # The manifest on record may be an earlier release's.
-        offer = await parts.registry.offer()
+    offer = await parts.registry.offer()
     if not (service := training.service_of(offer)):
         raise Unavailable("Classes need the model3d service, which has not answered.")
     return offer, service

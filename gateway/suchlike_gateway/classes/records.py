@@ -88,7 +88,7 @@ def entries(db: sa.Connection, built_in: Mapping[str, BuiltIn]) -> dict[str, Ent
 def member_counts(db: sa.Connection) -> dict[str, int]:
     counted = sa.select(tag_rows.c.name, sa.func.count()).where(tag_rows.c.by_class)
     present = counted.join(objects, objects.c.id == tag_rows.c.id).group_by(tag_rows.c.name)
-    return dict(db.execute(present).tuples().all())
+    return dict(db.execute(present).all())
 
 
 def replace(db: sa.Connection, name: str, description: str, details: Details) -> Training | None:
@@ -123,7 +123,7 @@ def unjudged(
         )
     ):
         ready[extracted].add(number)
-    stored = dict(db.execute(sa.select(classes.c.name, classes.c.judged)).tuples().all())
+    stored = dict(db.execute(sa.select(classes.c.name, classes.c.judged)).all())
     waiting = {}
     for entry in wanted:
         judged = _verdicts(stored.get(entry.name, b""), entry).judged
@@ -143,7 +143,7 @@ def record(
     before, judged = BitMap.deserialize(verdicts.members), BitMap(numbers)
     theirs = (tag_rows.c.folded == entry.name) & tag_rows.c.by_class
     tagged = sa.select(objects.c.number, objects.c.id).where(objects.c.number.in_(numbers), theirs)
-    ids = dict(db.execute(tagged.where(tag_rows.c.id == objects.c.id)).tuples().all())
+    ids = dict(db.execute(tagged.where(tag_rows.c.id == objects.c.id)).all())
     if strangers := [number for number in ids if number not in scores]:
         db.execute(tag_rows.delete().where(theirs, tag_rows.c.id.in_(map(ids.get, strangers))))
         searchable.refresh(db, strangers)

@@ -20,7 +20,7 @@ class ClassInfo(Struct):
 
 class NewClass(Struct, forbid_unknown_fields=True):
     meshes: Annotated[list[bytes], Meta(max_length=MAX_SAMPLES)] = []
-    """Whole files, in any format that is known by its content. None restores a built-in class."""
+    """Whole files, whose content tells their format. Without any, a built-in class is restored."""
     description: Annotated[str, Meta(max_length=MAX_DESCRIPTION)] = ""
     categories: list[str] = []
     """Train only these, instead of all that the library has."""
