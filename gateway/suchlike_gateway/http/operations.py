@@ -101,5 +101,4 @@ async def ingest(
     return await gateway.status()
 
 
-MIDDLEWARE: list[Middleware] = []
 ROUTES = [prometheus, readiness, ingest, large_bodies.stage]

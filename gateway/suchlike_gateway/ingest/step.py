@@ -247,18 +247,20 @@ class Step:
         for job, reply in finished:
             if job.number in mine:
                 batches[job.media_type].append((job, reply))
-        for service, batch in batches.items():
-            try:
-                await self._store(service, [job for job, _ in batch])
-            except SuchlikeError as error:
-                self._rest(service, error)
-                for job, _ in batch:
-                    await self._catalogue.write(jobs.release, job)
-            else:
-                await self._catalogue.write(jobs.commit, batch)
-                self.obstacles.pop(service, None)
-                self._failing.pop(service, None)
-                self.progressed = True
+        await asyncio.gather(*(self._commit_to(*batch) for batch in batches.items()))
+
+    async def _commit_to(self, service: str, batch: list[Finished]) -> None:
+        try:
+            await self._store(service, [job for job, _ in batch])
+        except SuchlikeError as error:
+            self._rest(service, error)
+            for job, _ in batch:
+                await self._catalogue.write(jobs.release, job)
+        else:
+            await self._catalogue.write(jobs.commit, batch)
+            self.obstacles.pop(service, None)
+            self._failing.pop(service, None)
+            self.progressed = True
 
     async def _store(self, service: str, batch: list[jobs.Job]) -> None:
         async def attempt() -> None:

@@ -1,0 +1,226 @@
+"""Workers, NATS and gateways that die or drain, on PostgreSQL and a bucket."""
+
+import json
+import threading
+from contextlib import ExitStack, contextmanager
+
+import httpx
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from suchlike import Client
+from suchlike.transports import MAX_ATTEMPTS
+from tests import servers
+from tests.support import announced, eventually, settled
+
+
+class Cluster:
+    """One toy service that owns the store, and gateways and workers as a test adds them."""
+
+    def __init__(self, exits, toys):
+        self.toys, self._exits = toys, exits
+        self._nats_place = servers.free_port(), toys.library.with_name("jetstream")
+        self.nats = exits.enter_context(ExitStack())
+        toys.environment |= exits.enter_context(servers.s3()) | {
+            "SUCHLIKE_DATABASE_URL": exits.enter_context(servers.postgres()),
+            "SUCHLIKE_NATS_URL": self.start_nats(),
+        }
+        self.owner = self.service()
+        self.gateways = [self.start_gateway(), self.start_gateway()]
+        self.client = self.connect(0)
+
+    def start_nats(self):
+        return self.nats.enter_context(servers.nats(*self._nats_place))
+
+    def service(self, *options):
+        process = self._exits.enter_context(self.toys.started("service", "toy", *options))
+        announced(process, "(listening on NATS)")
+        return process
+
+    def start_gateway(self):
+        own = self.toys.library.with_name(f"gateway-{servers.free_port()}")
+        started = self.toys.started("gateway", "--port", 0, "--library", own)
+        return self._exits.enter_context(started)
+
+    def connect(self, position):
+        url = announced(self.gateways[position], r"at (http://\S+)\. ")
+        return self._exits.enter_context(Client(url))
+
+    def begin(self, name, *words):
+        """Uploads a file, and returns when a worker is in the middle of it."""
+        self.toys.extracted()
+        upload = self.client.upload(self.toys.write(name, *words))
+        eventually(self.toys.log.exists)
+        return upload
+
+    def finish(self):
+        """Lets the waiting files go on. Each object must then have each of its points once."""
+        self.toys.go.touch()
+        status = settled(self.client)
+        self.toys.go.unlink()
+        assert self.client.check().problems == []
+        return status
+
+    def best(self, number):
+        reply = self.client.search(text=str(number), categories={"value": 1})
+        return not reply.missing and reply.results[0].name
+
+
+@pytest.fixture(scope="module")
+def cluster(make_toys, tmp_path_factory):
+    toys = make_toys(tmp_path_factory.mktemp("f"), workers=1, log_format="json", log_level="info")
+    with ExitStack() as exits:
+        yield Cluster(exits, toys)
+
+
+def url_of(process):
+    return announced(process, r"at (http://\S+)\.[ \"]")
+
+
+def metric(cluster, name, **labels):
+    text = cluster.client.request("GET", "/metrics").decode()
+    samples = (one for family in text_string_to_metric_families(text) for one in family.samples)
+    return sum(s.value for s in samples if s.name == name and labels.items() <= s.labels.items())
+
+
+@contextmanager
+def queried_meanwhile(client):
+    """No search may fail, though it may be partial."""
+    done, errors = threading.Event(), []
+
+    def search():
+        while not done.wait(0.5):
+            try:
+                client.search(text="1")
+            except Exception as error:
+                errors.append(error)
+
+    (thread := threading.Thread(target=search)).start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+    assert not errors
+
+
+def test_two_gateways_share_a_library_and_extract_each_file_once(cluster):
+    other = cluster.connect(1)
+    for number in range(1, 21):
+        (other if number % 2 else cluster.client).upload(
+            cluster.toys.write(f"{number}.toy", number)
+        )
+    assert cluster.finish().objects == other.status().objects == {"toy": 20}
+    assert cluster.toys.extracted() == {"value": 20, "neural": 20}
+
+
+def test_one_id_follows_a_request_into_the_service_and_its_features_are_timed(cluster):
+    settled(cluster.client)
+    gateway, headers = cluster.gateways[0], {"x-request-id": "case-7"}
+    cluster.client.upload(cluster.toys.write("timed.toy", 50))
+    settled(cluster.client)
+    reply = httpx.post(f"{url_of(gateway)}/v1/search", data={"text": "50"}, headers=headers)
+    assert reply.headers["x-request-id"] == "case-7"
+
+    def lines(process):
+        logged = map(json.loads, process.said().splitlines())
+        return [line for line in logged if line["request_id"] == "case-7"]
+
+    assert {"describe", "match"} <= {line["verb"] for line in lines(cluster.owner)}
+    assert [line["route"] for line in eventually(lambda: lines(gateway))] == ["/v1/search"]
+    for stage in ("extract", "describe", "match"):
+        assert metric(cluster, "suchlike_stage_seconds_count", media_type="toy", stage=stage)
+        assert metric(cluster, "suchlike_feature_seconds_total", stage=stage, feature="value")
+
+
+def test_a_killed_workers_file_goes_to_another_while_queries_go_on(cluster):
+    cluster.begin("busy.toy", 100, "wait")
+    worker = cluster.service("--worker")
+    cluster.begin("orphan.toy", 200, "wait", 201)
+    assert metric(cluster, "suchlike_queue_depth", media_type="toy") == 2
+    assert cluster.best(7) == "7.toy"
+    worker.kill()
+    assert not cluster.finish().failed
+    assert (cluster.best(201), metric(cluster, "suchlike_queue_depth")) == ("orphan.toy", 0)
+
+
+def test_a_file_that_outlives_its_workers_is_reported(cluster):
+    cluster.begin("busy-2.toy", 300, "wait")
+    worker = cluster.service("--worker")
+    poison = cluster.begin("poison.toy", 400, "hang")
+    for _ in range(MAX_ATTEMPTS - 1):
+        cluster.toys.extracted()
+        worker.kill()
+        worker = cluster.service("--worker")
+        eventually(cluster.toys.log.exists)
+    worker.kill()
+    (failure,) = cluster.finish().failed
+    assert failure.path.endswith("poison.toy")
+    assert "died 3 times" in failure.reason
+    cluster.client.delete(poison.id)
+
+
+def test_a_restart_of_nats_loses_no_work_and_queries_recover(cluster):
+    cluster.begin("during.toy", 500, "wait", 501)
+    ready = f"{url_of(cluster.gateways[0])}/readyz"
+    with queried_meanwhile(cluster.client):
+        cluster.nats.close()
+        eventually(lambda: httpx.get(ready, timeout=None).status_code == 503)
+        cluster.start_nats()
+        eventually(lambda: cluster.best(7) == "7.toy")
+        assert not cluster.finish().failed
+    assert (httpx.get(ready).status_code, cluster.best(501)) == (200, "during.toy")
+
+
+def test_a_worker_finishes_its_file_on_sigterm(cluster):
+    cluster.begin("busy-3.toy", 600, "wait")
+    worker = cluster.service("--worker", "--probe-port", 0)
+    ready = f"{url_of(worker)}/readyz"
+    cluster.begin("drained.toy", 700, "wait")
+    assert httpx.get(ready).status_code == 200
+    worker.terminate()
+    eventually(lambda: httpx.get(ready).status_code == 503)
+    cluster.toys.extracted()
+    cluster.finish()
+    assert (worker.wait(), cluster.toys.extracted()["value"]) == (0, 2)
+
+
+def test_a_gateway_commits_its_jobs_on_sigterm(cluster):
+    cluster.gateways[0].terminate()
+    cluster.gateways[0].wait()
+    cluster.client, gateway = cluster.connect(1), cluster.gateways[1]
+    ready = f"{url_of(gateway)}/readyz"
+    upload = cluster.begin("last.toy", 800, "wait")
+    gateway.terminate()
+    eventually(lambda: httpx.get(ready).status_code == 503)
+    cluster.toys.extracted()
+    cluster.toys.go.touch()
+    assert gateway.wait() == 0
+    cluster.gateways[0] = cluster.start_gateway()
+    cluster.client = cluster.connect(0)
+    cluster.finish()
+    assert cluster.toys.extracted() == {"value": 1, "neural": 2}
+    assert len(cluster.client.object(upload.id).segments) == 2
+
+
+def test_a_killed_gateways_jobs_pass_to_the_next(cluster):
+    before = settled(cluster.client).objects["toy"]
+    cluster.begin("held.toy", 900, "wait", 901)
+    for number in range(910, 920):
+        cluster.client.upload(cluster.toys.write(f"{number}.toy", number))
+    cluster.gateways[0].kill()
+    cluster.gateways[0] = cluster.start_gateway()
+    cluster.client = cluster.connect(0)
+    with queried_meanwhile(cluster.client):
+        status = cluster.finish()
+    assert (status.objects["toy"], status.failed) == (before + 11, [])
+    assert (cluster.best(901), cluster.best(919)) == ("held.toy", "919.toy")
+
+
+def test_nats_without_jetstream_still_extracts(toys):
+    toys.write("a.toy", 1)
+    with servers.nats(jetstream=False) as toys.environment["SUCHLIKE_NATS_URL"]:
+        with toys.started("service", "toy") as service:
+            announced(service, "(listening on NATS)")
+            assert toys.json("index", toys.folder)["objects"] == {"toy": 1}
+        assert "--jetstream" in service.said()
