@@ -133,9 +133,11 @@ async def _opened(settings: Settings, lock: filelock.BaseFileLock) -> AsyncItera
         for stale in (ADDRESS_FILE, KNOCK_FILE):
             (settings.library / stale).unlink(missing_ok=True)
         from suchlike_gateway.gateway import Gateway
+        from suchlike_gateway.maintenance import notice_lost_collections
 
         gateway = Gateway(settings)
         try:
+            await notice_lost_collections(gateway.parts)
             yield gateway
         finally:
             await gateway.close()

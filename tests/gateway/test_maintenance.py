@@ -144,8 +144,8 @@ def test_a_backup_made_while_serving_needs_no_collections(site, make_toys, tmp_p
     shutil.copytree(site.library / "blobs", restored.library / "blobs")
     site.client.delete(later)
     with restored.serving() as client:
-        assert all(repaired for _, repaired in found(client, repair=True).values())
         assert faults.contents(client) == site.before
+        assert all(repaired for _, repaired in found(client, repair=True).values())
     assert not restored.extracted()
     assert (restored.library / "blobs/trash" / later).read_text() == "TOY 9"
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from suchlike_gateway.catalogue.schema import Stage, files, notes, objects
+from suchlike_gateway.catalogue.schema import Stage, files, holdings, notes, objects
 from suchlike_gateway.catalogue.sql import upsert
 
 REFILL = "refill:"
@@ -51,6 +51,11 @@ def uploads(db: sa.Connection) -> dict[str, bytes]:
     """The blob of each upload, with its path."""
     rows = db.execute(sa.select(files.c.blob, files.c.path).where(files.c.blob.is_not(None)))
     return {row.blob: row.path for row in rows}
+
+
+def holders(db: sa.Connection) -> list[str]:
+    """The services that have stored something."""
+    return list(db.scalars(sa.select(holdings.c.media_type).distinct()))
 
 
 def begin_refill(db: sa.Connection, service: str) -> None:

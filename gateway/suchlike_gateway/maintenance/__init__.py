@@ -6,7 +6,12 @@ from suchlike.api.maintenance import Findings, Problem
 from suchlike.errors import Unavailable
 from suchlike_gateway.catalogue import upkeep
 from suchlike_gateway.maintenance.audit import Audit
-from suchlike_gateway.maintenance.blobs import check_codebooks, check_leftovers, check_uploads
+from suchlike_gateway.maintenance.blobs import (
+    check_classes,
+    check_codebooks,
+    check_leftovers,
+    check_uploads,
+)
 from suchlike_gateway.parts import Parts
 
 if TYPE_CHECKING:
@@ -22,6 +27,7 @@ async def check(parts: Parts, pipeline: "Pipeline", repair: bool) -> Findings:
         problems = [Problem(f"the {name} service", why, False) for name, why in down.items()]
         problems += await check_uploads(parts, repair)
         problems += await check_codebooks(parts, repair)
+        problems += await check_classes(parts)
         for service in parts.registry.names:
             if service not in down:
                 problems += await Audit(parts, service, repair).run()
@@ -44,6 +50,15 @@ async def rebuild(parts: Parts, pipeline: "Pipeline") -> None:
             await audit.drop_collections(keep=[])
             await audit.run()
     pipeline.wake()
+
+
+async def notice_lost_collections(parts: Parts) -> None:
+    """As after restoring a backup without them. The next `index` or `serve` refills them."""
+    settings = parts.settings
+    if not (settings.qdrant_url or settings.nats_url or settings.service_urls):
+        for service in await parts.catalogue.read(upkeep.holders):
+            if not (settings.library / "collections" / service).exists():
+                await parts.catalogue.write(upkeep.begin_refill, service)
 
 
 async def resume(parts: Parts, pipeline: "Pipeline") -> None:

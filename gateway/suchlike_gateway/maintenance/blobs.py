@@ -1,4 +1,4 @@
-"""Checks the blobs that are not an object's own: uploads, codebooks and leftovers."""
+"""Checks the blobs that are not an object's own: uploads, codebooks, classes and leftovers."""
 
 import asyncio
 from contextlib import suppress
@@ -9,6 +9,7 @@ from suchlike.blobs import Blobs
 from suchlike.errors import NotFound
 from suchlike.library import shown
 from suchlike_gateway.catalogue import paths, upkeep
+from suchlike_gateway.classes import records
 from suchlike_gateway.ingest import uploads
 from suchlike_gateway.ingest.survey import content_id
 from suchlike_gateway.maintenance.audit import fault_of
@@ -56,6 +57,18 @@ async def check_codebooks(parts: Parts, repair: bool) -> list[Problem]:
             text = f"The trained codebook is {fault}. The built-in one must stand in for it."
             problems.append(Problem(key, text, repair))
     return problems
+
+
+async def check_classes(parts: Parts) -> list[Problem]:
+    def fault_in(training: records.Training) -> str | None:
+        whole = all(map(parts.blobs.exists, training.meshes))
+        return fault_of(parts.blobs, training.model) or (None if whole else "missing")
+
+    return [
+        Problem(f"the class {name}", f"Its stored files are {fault}. Add the class again.", False)
+        for name, entry in (await parts.catalogue.read(records.entries, {})).items()
+        if entry.training and (fault := await asyncio.to_thread(fault_in, entry.training))
+    ]
 
 
 async def check_leftovers(parts: Parts, repair: bool) -> list[Problem]:
