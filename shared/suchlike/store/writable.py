@@ -8,9 +8,12 @@ from uuid import UUID
 import numpy as np
 import qdrant_edge as edge
 
+from suchlike.errors import Unavailable
 from suchlike.store import Selection, Space, payloads, point_ids, points_of, shards
 from suchlike.store.shards import POINTS_PER_WRITE, VECTOR
 from suchlike.vectors import Array, Points
+
+MOST_LOST_OPERATIONS = 50_000
 
 
 def create_writable(folder: Path, space: Space) -> None:
@@ -40,8 +43,13 @@ class WritableShard:
 
     def remove(self, objects: Collection[int]) -> None:
         theirs = _filter(Selection(objects=objects))
-        if theirs and self._shard.count(edge.CountRequest(True, theirs)):
+        # Edge skips a write to a point that a later operation wrote, and a kill in mid-flush sets
+        # its count of operations back. Each try advances that count.
+        for _ in range(MOST_LOST_OPERATIONS):
+            if not theirs or not self._shard.count(edge.CountRequest(True, theirs)):
+                return
             self._update(edge.UpdateOperation.delete_points_by_filter(theirs))
+        raise Unavailable("A collection takes no deletions. Run `suchlike rebuild`.")
 
     def flush(self) -> None:
         if self._changed:
