@@ -37,7 +37,7 @@ from suchlike_video.features.windows import WHOLE, cut, middle_of
 from suchlike_video.movie import open_movie
 
 LOOKED_UP_SECONDS = 8
-NEIGHBOURS, FARTHEST = 24, 0.3
+NEIGHBOURS, FARTHEST = 24, 0.2
 CROPS = (0.85, 0.7)
 STRETCH_SECONDS, FEWEST_STRETCHES, MOST_STRETCHES = 3, 4, 60
 STILL_STEPS = 5
@@ -45,6 +45,10 @@ LEAST_CONTRAST = 8.0
 NEAR_SECONDS, RUN_UP_SECONDS, SEEKING_SECONDS = 0.2, 2.0, 10.0
 SLACK_SECONDS = 0.5
 FEWER_FRAMES = 0.75
+ROUGHNESS = (2.5, 5.0)
+"""Video is compressed much harder than pictures are: where it stands still, and moves."""
+SOUND_ROUGHNESS = 1.5
+STILL_LEVELS = 10
 GLIMPSE = (128, 72)
 
 Shown = tuple[Display, av.VideoFrame]
@@ -142,7 +146,7 @@ class VideoCopies(CopyCheck[SuspectVideo]):
 def _sound_differences(one: SuspectVideo, other: SuspectVideo) -> Flaws | None:
     silent = is_silent(one.levels), is_silent(other.levels)
     if not any(silent):
-        return sound_differences(one.levels, other.levels)
+        return sound_differences(one.levels, other.levels, SOUND_ROUGHNESS)
     flaws: Flaws = set(), set()
     if not all(silent):
         flaws[silent.index(True)].add("silent")
@@ -152,18 +156,21 @@ def _sound_differences(one: SuspectVideo, other: SuspectVideo) -> Flaws | None:
 def _frame_differences(
     pair: tuple[SuspectVideo, SuspectVideo], fit: Fit, start: float, end: float
 ) -> Flaws | None:
-    times, still = _moments(pair[fit.inner].miniatures, start, end)
+    times = _moments(pair[fit.inner].miniatures, start, end)
     nearby = [
         each.frames_near(times + fit.lag * (side != fit.inner)) for side, each in enumerate(pair)
     ]
     # A copy at a lower rate has only frames that the other has too.
     sparse = int(pair[1].number("frame_rate") < pair[0].number("frame_rate"))
     found, failures, places = [], 0, fit.places()
-    for *frames, stands_still in zip(*nearby, still, strict=True):
-        flaws = None
+    for frames in zip(*nearby, strict=True):
+        flaws, stands_still = None, False
         if all(frames):
-            one, other = map(_still, _alike(frames, sparse, places))
-            flaws = picture_differences(one, other, places)
+            glimpses = [_glimpses(side) for side in frames]
+            stands_still = all(np.ptp(side, axis=0).max() < STILL_LEVELS for side in glimpses)
+            chosen = _alike(glimpses, sparse, places)
+            one, other = (_still(side[row][1]) for side, row in zip(frames, chosen, strict=True))
+            flaws = picture_differences(one, other, places, ROUGHNESS[not stands_still])
         if flaws:
             found.append(flaws)
         # Compression and blended frames mar a moving picture now and then, but not a slide.
@@ -179,8 +186,8 @@ def _frame_differences(
     return usual[0], usual[1]
 
 
-def _moments(video: Rows, start: float, end: float) -> tuple[Array, Array]:
-    """The stillest time in each stretch that shows something, and whether nothing moves then."""
+def _moments(video: Rows, start: float, end: float) -> Array:
+    """The stillest time in each stretch that shows something."""
     changes = np.convolve(activity(video, end + 1), np.ones(STILL_STEPS), "same")
     steps = np.arange(math.ceil(start / STEP), max(int(end / STEP), 1))
     steps = steps[2:-2] if len(steps) > 8 else steps
@@ -190,25 +197,28 @@ def _moments(video: Rows, start: float, end: float) -> tuple[Array, Array]:
     chosen = np.array(
         [part[changes[part].argmin()] for part in np.array_split(steps, count) if len(part)], int
     )
-    return chosen * STEP, changes[chosen] == 0
+    return chosen * STEP
 
 
-def _alike(
-    frames: list[list[tuple[float, Shown]]], sparse: int, places: tuple[Array, Array]
-) -> list[Shown]:
+def _glimpses(frames: list[tuple[float, Shown]]) -> Array:
+    """(frames, height, width), grey and small."""
+    greys = [display.show(frame, GLIMPSE)[..., 1] for _, (display, frame) in frames]
+    return np.array(greys, np.float32)
+
+
+def _alike(glimpses: list[Array], sparse: int, places: tuple[Array, Array]) -> list[int]:
     """The middle frame of the `sparse` video, and the other's that is most like it."""
-
-    def look(side: int, shown: Shown) -> Array:
-        grey = cv2.blur(shown[0].show(shown[1], GLIMPSE)[..., 1], (3, 3)).astype(np.float32)
-        x, y = (places[side] * GLIMPSE - 0.5).astype(np.float32).T
-        levels = cv2.remap(grey, x[None], y[None], cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-        return np.asarray((levels - levels.mean()) / (levels.std() + 1))
-
-    ours = frames[sparse][len(frames[sparse]) // 2][1]
-    wanted = look(sparse, ours)
-    others = (shown for _, shown in frames[1 - sparse])
-    theirs = min(others, key=lambda shown: np.abs(look(1 - sparse, shown) - wanted).sum())
-    return [theirs, ours] if sparse else [ours, theirs]
+    moving = []
+    for greys, shares in zip(glimpses, places, strict=True):
+        x, y = (shares * GLIMPSE - 0.5).astype(np.float32).T[:, None]
+        looks = np.array(
+            [cv2.remap(cv2.blur(grey, (3, 3)), x, y, cv2.INTER_LINEAR) for grey in greys]
+        )
+        # Only what moves tells frames apart, and a rough fit of the rest would outweigh it.
+        moving.append((looks - looks.mean(axis=0)) / (looks.std() + 1))
+    middle = len(moving[sparse]) // 2
+    match = int(np.square(moving[1 - sparse] - moving[sparse][middle]).sum(axis=(1, 2)).argmin())
+    return [match, middle] if sparse else [middle, match]
 
 
 def _still(shown: Shown) -> Still:

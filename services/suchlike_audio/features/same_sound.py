@@ -24,8 +24,10 @@ STRETCH, MOMENT, SMOOTHING = 10 * MEL_RATE, MEL_RATE // 2, 7
 """Frames: that share their gains, that are judged together, and that are averaged."""
 LOST = 15.0
 """Decibels by which a filter must lower the top or bottom bands for them to be left out."""
-MOST_GAP = 2.0
-"""Decibels, root mean square over the bands, at the worst moment."""
+MOST_GAP, MOST_UNSHARED = 2.2, 0.38
+"""At the worst moment: decibels, root mean square over the bands, and a share of the power."""
+EDGE = 3
+"""Frames at each end, where a cut clicks."""
 NOISIER = 2.0
 
 
@@ -42,8 +44,8 @@ def is_silent(levels: Array) -> bool:
     return not len(levels) or levels.max() < SILENT
 
 
-def sound_differences(one: Array, other: Array) -> Flaws | None:
-    """Of two `levels_of`, neither of them silent."""
+def sound_differences(one: Array, other: Array, roughness: float = 1.0) -> Flaws | None:
+    """Of two `levels_of`, neither of them silent. `roughness` multiplies the limits."""
     loudness = [levels.max(axis=1).astype(np.float32) for levels in (one, other)]
     louds = [float(np.quantile(each[each >= SILENT], 0.95)) for each in loudness]
     lag = _lag(_onsets(one, louds[0]), _onsets(other, louds[1]))
@@ -69,10 +71,10 @@ def sound_differences(one: Array, other: Array) -> Flaws | None:
         return None
     if duller is not None:
         flaws[duller].add("filtered")
-    hiss = []
-    for part in np.array_split(np.arange(length), max(1, length // STRETCH)):
+    hiss, edge = [], min(EDGE, length // 4)
+    for part in np.array_split(np.arange(edge, length - edge), max(1, length // STRETCH)):
         gap, floors = _worst_gap([levels[part][:, kept] for levels in pair], louds)
-        if gap > MOST_GAP:
+        if gap > roughness:
             return None
         hiss.append(floors)
     if abs(excess := np.mean(hiss)) > NOISIER:
@@ -112,17 +114,22 @@ def _kept_bands(one: Array, other: Array) -> tuple[Array, int | None]:
 
 
 def _worst_gap(pair: list[Array], louds: list[float]) -> tuple[float, float]:
-    """Also by how many decibels the first one's quiet moments lie above the other's."""
+    """As a share of the limit. Also by how many decibels the first one's quiet moments lie above the other's."""
     ours, theirs = (
         _decibels(moving_mean(10 ** ((levels.astype(float) - loud) / 10), SMOOTHING))
         for levels, loud in zip(pair, louds, strict=True)
     )
-    strong = np.argsort(ours + theirs, axis=0)[len(ours) * 3 // 4 :]
+    strong = np.argsort(ours + theirs, axis=0)[len(ours) // 2 :]
     gains = np.median(np.take_along_axis(ours - theirs, strong, axis=0), axis=0)
     # The louder is turned down, so that what is inaudible stays so.
     ours, theirs = ours - gains.clip(0), theirs + gains.clip(max=0)
     floors = [np.quantile(each, 0.05, axis=0).clip(-MASKED) for each in (ours, theirs)]
     floor = np.maximum(*floors)
-    gaps = np.maximum(ours, floor) - np.maximum(theirs, floor)
-    worst = moving_mean(np.square(gaps).mean(axis=1), min(MOMENT, len(gaps))).max()
-    return float(np.sqrt(max(worst, 0))), float((floors[0] - floors[1]).mean())
+    ours, theirs = np.maximum(ours, floor), np.maximum(theirs, floor)
+    moment, powers = min(MOMENT, len(ours)), (10 ** (ours / 10), 10 ** (theirs / 10))
+    spread = moving_mean(np.square(ours - theirs).mean(axis=1), moment).max()
+    # A bass line or a tone fills few bands, but takes a large share of the power.
+    unshared = moving_mean(np.abs(powers[0] - powers[1]).sum(axis=1), moment)
+    unshared /= moving_mean(np.maximum(*powers).sum(axis=1), moment)
+    gap = max(np.sqrt(abs(spread)) / MOST_GAP, unshared.max() / MOST_UNSHARED)
+    return float(gap), float((floors[0] - floors[1]).mean())

@@ -34,8 +34,8 @@ FLAT, MOST_FLAT = 0.5, 0.6
 """The share without pattern above which a picture is a document, where text is the content."""
 
 
-def differences(overlay: Overlay) -> Flaws | None:
-    """Within the part that both show."""
+def differences(overlay: Overlay, roughness: float) -> Flaws | None:
+    """Within the part that both show. `roughness` multiplies what may be put down to noise."""
     inside = cv2.erode(overlay.sides[0].shared, np.ones((7, 7), np.uint8), borderValue=0) > 0
     if (count := np.count_nonzero(inside)) < 64:
         return None
@@ -67,7 +67,7 @@ def differences(overlay: Overlay) -> Flaws | None:
 
     contrasts = [_contrast(grey) for grey in greys]
     gaps = np.sqrt(np.abs(cv2.blur(np.square(greys[0] - greys[1]), (3, 3))))
-    gaps /= NOISE + TEXTURE_NOISE * np.minimum(*contrasts)
+    gaps /= roughness * (NOISE + TEXTURE_NOISE * np.minimum(*contrasts))
     usual = np.quantile(gaps.ravel()[sample], 0.75)
     poor = blur >= SOFTER or max(inside.shape) < THUMBNAIL
     if usual > (MOST_USUAL_IF_POOR if poor else MOST_USUAL):

@@ -37,12 +37,18 @@ class Still:
         return self.within(SIDE)
 
 
-def picture_differences(one: Still, other: Still, shares: tuple[Array, Array]) -> Flaws | None:
+def picture_differences(
+    one: Still, other: Still, shares: tuple[Array, Array], roughness: float = 1.0
+) -> Flaws | None:
     """`shares` are places that roughly correspond, as shares of each one's width and height."""
     pair = one, other
     places = [part * each.rgb.shape[1::-1] - 0.5 for part, each in zip(shares, pair, strict=True)]
     laid = Overlay.of(one.rgb, other.rgb, *places)
-    if not laid or not (around := surroundings(laid)) or not (within := differences(laid)):
+    if (
+        not laid
+        or not (around := surroundings(laid))
+        or not (within := differences(laid, roughness))
+    ):
         return None
     flaws = around[0] | within[0], around[1] | within[1]
     fineness = [pair[n].length / max(side.rgb.shape) for n, side in enumerate(laid.sides)]

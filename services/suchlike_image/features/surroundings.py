@@ -11,7 +11,7 @@ from suchlike_image.features.overlay import Overlay, Side
 
 SMALLEST_CROP, SMALLEST_FRAMED = 0.2, 0.33
 """Shares of the area."""
-PLAIN_LEVELS = 14
+PLAIN_LEVELS, BLACK = 14, 4
 BARE, LETTERED = 0.97, 0.85
 """The share of a frame that is plain, without and with a caption."""
 SEAM = 0.5
@@ -42,8 +42,9 @@ def _beyond(side: Side, bent: bool) -> Beyond:
     around = smooth[outside][:: outside.sum() // 4000 | 1]
     plain = (np.abs(around - np.median(around, axis=0)).max(axis=1) < PLAIN_LEVELS).mean()
     share, seamed = side.shared.mean(), _seam(side.rgb, side.outline) > SEAM
-    # A photo of a screen is blurred, and so is its edge.
-    if (seamed or bent) and plain > LETTERED and share > SMALLEST_FRAMED:
+    # A photo of a screen is blurred, and so is its edge. Black bars may adjoin a dark scene.
+    bars = plain > BARE and np.median(around) < BLACK
+    if (seamed or bent or bars) and plain > LETTERED and share > SMALLEST_FRAMED:
         return "frame" if plain > BARE else "lettering"
     # Parts that all hold the middle overlap each other, so a whole never joins unlike things.
     middle = side.shared[side.shared.shape[0] // 2, side.shared.shape[1] // 2]

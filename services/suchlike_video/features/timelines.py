@@ -19,7 +19,7 @@ from suchlike_video.features.windows import WHOLE, Window, cut, distinct
 
 STEP = 0.1
 SAMPLES, AT_ONCE = 12, 128
-PLAIN = 4.0
+PLAIN = 8.0
 """Grey levels of contrast. Two miniatures with less agree, whatever their noise."""
 SAME = 0.6
 LEAST_AGREEING, LONGEST_DISAGREEMENT = 0.8, 0.7
