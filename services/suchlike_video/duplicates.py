@@ -197,7 +197,7 @@ def _moments(video: Rows, start: float, end: float) -> Array:
     chosen = np.array(
         [part[changes[part].argmin()] for part in np.array_split(steps, count) if len(part)], int
     )
-    return chosen * STEP
+    return np.asarray(chosen * STEP)
 
 
 def _glimpses(frames: list[tuple[float, Shown]]) -> Array:

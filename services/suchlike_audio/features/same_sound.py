@@ -114,7 +114,7 @@ def _kept_bands(one: Array, other: Array) -> tuple[Array, int | None]:
 
 
 def _worst_gap(pair: list[Array], louds: list[float]) -> tuple[float, float]:
-    """As a share of the limit. Also by how many decibels the first one's quiet moments lie above the other's."""
+    """As a share of the limit. Also by how many decibels the first one's quiet is louder."""
     ours, theirs = (
         _decibels(moving_mean(10 ** ((levels.astype(float) - loud) / 10), SMOOTHING))
         for levels, loud in zip(pair, louds, strict=True)
