@@ -11,7 +11,7 @@ import { toast } from "./lib/toast.js";
 import { PAGES, Pages } from "./pages/pages.js";
 import { isReady, titleOf } from "./query/terms.js";
 import { formerScroll, onRoute, route } from "./router.js";
-import { activity } from "./shell/activity.js";
+
 import { dropZones } from "./shell/drop.js";
 import { frame } from "./shell/frame.js";
 import { signIn } from "./shell/session.js";
@@ -23,7 +23,7 @@ async function start() {
   const pages = new Pages();
   const gallery = new Gallery(showDetails);
   const details = new DetailsDialog((id) => gallery.grid.focus(id));
-  const main = h("main", {}, activity(), gallery.element, pages.element);
+  const main = h("main", {}, gallery.element, pages.element);
   fill(document.body, ...frame(signOut), main, details.element);
   dropZones();
 

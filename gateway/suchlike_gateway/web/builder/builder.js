@@ -52,6 +52,9 @@ export class Builder {
 
   /** @param {boolean} visible */
   show(visible) {
+    // On a narrow screen it is above the results, not beside them.
+    if (this.element.hidden === visible && getComputedStyle(this.element).position === "static")
+      scrollTo(0, 0);
     this.element.hidden = !visible;
     const terms = visible ? route.terms : [];
     this.#filters.show();

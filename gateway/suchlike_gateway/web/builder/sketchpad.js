@@ -93,8 +93,8 @@ export function colourPad(editing) {
       { class: "row" },
       choice("Brush", brushes, tool.width, (width) => Object.assign(tool, { width })),
       term.name
-        ? button("close", "No picture", () => replace(bare))
-        : button("image", "Over a picture", chooseGround),
+        ? button("close", "Picture", () => replace(bare), { "aria-label": "Remove the picture" })
+        : button("image", "Picture", chooseGround, { title: "Paint over a picture" }),
       buttons,
     ),
   ];

@@ -4,7 +4,7 @@
 /** @import { Editing } from "./card.js" */
 import { fill, h } from "../lib/dom.js";
 import { nameOf, STOPS } from "../query/categories.js";
-import { isNegative, kindOf } from "../query/terms.js";
+import { isNegative, isReady, kindOf } from "../query/terms.js";
 
 const HEAVIEST = 4;
 
@@ -83,7 +83,9 @@ export function tuning(editing, offered, hasOthers) {
     const weighTerm = (/** @type {number} */ weight) => change({ weight: sign * weight });
     fill(
       sliders,
-      hasOthers && weightSlider("This term", Math.abs(term.weight ?? 1), weighTerm, 10),
+      hasOthers &&
+        isReady(term) &&
+        weightSlider("This term", Math.abs(term.weight ?? 1), weighTerm, 10),
       ...names.map((name) => {
         /** @param {number} weight */
         const weigh = (weight) =>

@@ -32,6 +32,11 @@ async function removeUpload({ id, name }) {
 export class DetailsDialog {
   #title = h("h2", { id: "details-title" });
   #body = h("div", { class: "body" });
+  #download = h(
+    "a",
+    { class: "round", "aria-label": "Download", title: "Download" },
+    icon("download"),
+  );
   #steps = [
     iconButton("previous", "Previous", () => this.#step(-1)),
     iconButton("next", "Next", () => this.#step(1)),
@@ -39,7 +44,14 @@ export class DetailsDialog {
   element = h(
     "dialog",
     { class: "details", "aria-labelledby": this.#title.id, tabindex: -1 },
-    h("header", {}, iconButton("close", "Close", closeDetails), this.#title, ...this.#steps),
+    h(
+      "header",
+      {},
+      iconButton("close", "Close", closeDetails),
+      this.#title,
+      this.#download,
+      ...this.#steps,
+    ),
     this.#body,
   );
   /** Those that Previous and Next go through. @type {Item[]} */
@@ -76,6 +88,7 @@ export class DetailsDialog {
     this.#loading.abort();
     this.#viewer?.close?.();
     this.#viewer = undefined;
+    this.#download.hidden = true;
     this.#title.textContent = item?.name ?? "Details";
     fill(this.#body, route.open && spinner("Loading"));
     if (route.open) {
@@ -126,7 +139,7 @@ export class DetailsDialog {
       },
     );
     const part = () => (isTimed && segments.findLast(({ start }) => start <= time)?.id) || id;
-    const download = { class: "button", href: `${objectAddress(id)}/content`, download: name };
+
     const actions = h(
       "div",
       { class: "row" },
@@ -136,10 +149,15 @@ export class DetailsDialog {
         button("search", "Like this part", () => findSimilar(object, part())),
       ["image", "video"].includes(media_type) &&
         button("brush", "Draw over", () => drawOver(object, part())),
-      h("a", download, icon("download"), "Download"),
+
       object.paths.every(isUpload) && button("trash", "Remove", () => removeUpload(object)),
     );
     this.#viewer = viewer;
+    Object.assign(this.#download, {
+      href: `${objectAddress(id)}/content`,
+      download: name,
+      hidden: false,
+    });
     this.#title.textContent = name;
     fill(
       this.#body,

@@ -27,38 +27,34 @@ const SAME = { image: "picture", audio: "recording", video: "footage or sound", 
 /** @param {string} title @param {Child[]} children */
 const section = (title, ...children) => h("section", {}, h("h3", {}, title), ...children);
 
-/** @param {string} label @param {number} score */
-function scoreRow(label, score, title = "") {
-  const meter = styled(h("span", { class: "meter" }), { level: score });
-  return h(
-    "li",
-    { title },
-    h("span", {}, label),
-    meter,
-    h("span", { class: "time" }, percent(score)),
-  );
+/** @param {string} label @param {number} score @param {number} part Of it, drawn solid. */
+function scoreRow(label, score, part = score) {
+  const meter = styled(h("span", { class: "meter" }), { level: part, reach: score });
+  return h("li", {}, h("span", {}, label), meter, h("span", { class: "time" }, percent(score)));
 }
 
 /** @param {Hit} hit */
 function why({ score, scores, contributions, verified, media_type }) {
-  const rows = Object.entries(contributions)
-    .filter(([, one]) => one >= 0.01)
-    .sort(([, one], [, other]) => other - one)
-    .map(([category, one]) =>
-      scoreRow(nameOf(category), one, `Alone it scores ${percent(scores[category] ?? 0)}`),
-    );
+  const rows = Object.entries(scores)
+    .map(([category, alone]) => ({ category, alone, part: contributions[category] ?? 0 }))
+    .filter(({ alone }) => alone > 0)
+    .sort((one, other) => other.part - one.part || other.alone - one.alone)
+    .map(({ category, alone, part }) => scoreRow(nameOf(category), alone, verified ? alone : part));
   const verdict = verified
     ? h(
         "span",
         { class: "proof" },
         icon("check"),
-        `Verified as the same ${SAME[media_type] ?? "content"}`,
+        `Verified: the same ${SAME[media_type] ?? "content"}`,
       )
-    : "Similar, and made up of";
+    : "Similar";
   return section(
     "Why it matched",
     h("p", { class: "verdict" }, h("b", {}, percent(score)), verdict),
     h("ul", { class: "scores" }, ...rows),
+    !verified &&
+      rows.length > 1 &&
+      h("p", { class: "hint" }, "The solid parts add up to the score."),
   );
 }
 
@@ -74,7 +70,11 @@ export function metadataList(metadata) {
 
 /** @param {string[]} paths */
 export function pathList(paths) {
-  return h("ul", { class: "paths" }, ...paths.map((path) => h("li", {}, place(path))));
+  const breakable = (/** @type {string} */ path) =>
+    place(path)
+      .split(/(?<=\/)/)
+      .flatMap((part) => [part, h("wbr")]);
+  return h("ul", { class: "paths" }, ...paths.map((path) => h("li", {}, ...breakable(path))));
 }
 
 /** @param {Details} object @param {Hit | undefined} hit */

@@ -1,7 +1,7 @@
 /** A grid of any length, of which only the rows near the window exist. */
 
 /** @import { Item } from "../api/types.js" */
-import { ARROWS, clamp, h, styled } from "../lib/dom.js";
+import { ARROWS, h, styled } from "../lib/dom.js";
 
 const SPARE_ROWS = 2;
 const GLIDE = { duration: 260, easing: "cubic-bezier(0.2, 0, 0, 1)" };
@@ -78,11 +78,10 @@ export class Grid {
     this.#columns = columns;
     styled(this.element, { width: `${width}px`, height: `${rows * pitch}px` });
 
-    const first = clamp(Math.floor(-top / pitch) - SPARE_ROWS, 0, rows) * columns;
-    const end = (Math.ceil((innerHeight - top) / pitch) + SPARE_ROWS) * columns;
-    const wanted = new Set(
-      this.items.slice(first, Math.max(end, 0)).map((_, offset) => first + offset),
-    );
+    // One row stays even out of view, for Tab to land on.
+    const first = Math.max(Math.min(Math.floor(-top / pitch) - SPARE_ROWS, rows - 1), 0) * columns;
+    const end = Math.max(Math.ceil((innerHeight - top) / pitch) + SPARE_ROWS, 1) * columns;
+    const wanted = new Set(this.items.slice(first, end).map((_, offset) => first + offset));
     if (kept) wanted.add(this.items.findIndex((item) => item.id === kept));
     const positions = [...wanted]
       .filter((position) => position >= 0)

@@ -5,7 +5,7 @@
 import { json } from "../api/http.js";
 import { reason } from "../lib/format.js";
 
-const PAGE = 240;
+const PAGE = 120;
 
 export class Listing {
   /** @type {Item[]} */

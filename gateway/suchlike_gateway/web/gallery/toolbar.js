@@ -1,7 +1,7 @@
 /** Above the gallery: what was asked, how much was found, and the media to look in. */
 
 /** @import { Term } from "../query/terms.js" */
-import { objectCount, status } from "../api/status.js";
+import { status } from "../api/status.js";
 import { preview } from "../builder/file.js";
 import { button, choice, iconButton, spinner } from "../lib/controls.js";
 import { fill, h } from "../lib/dom.js";
@@ -11,6 +11,8 @@ import { removeTerm } from "../query/actions.js";
 import { describeFilter } from "../query/filters.js";
 import { iconOf, isReady, titleOf } from "../query/terms.js";
 import { amend, go, route } from "../router.js";
+
+import { activity } from "./activity.js";
 
 const ORDER = ["image", "video", "audio", "model3d"];
 
@@ -45,6 +47,11 @@ export function toolbar() {
   ];
   const refine = button("sliders", "Refine", () => go({ builder: true }));
   const rate = button("star", "Rate", () => amend({ rating: !route.rating }));
+  const legend = h(
+    "p",
+    { class: "hint" },
+    "Grade each result from 0, not relevant, to 3, just what you wanted. Export the grades under Ratings.",
+  );
   const shown = { media: "", chips: "" };
 
   /** Leaves alone what has not changed, so that it keeps the focus.
@@ -58,6 +65,7 @@ export function toolbar() {
   function show(searching, running, found) {
     title.textContent = searching ? "Results" : "Library";
     if (count.textContent !== found) count.textContent = found;
+    element.classList.toggle("searching", searching);
     busy.hidden = !running;
     refine.hidden = !searching || route.builder;
     rate.hidden = !searching;
@@ -85,10 +93,10 @@ export function toolbar() {
         ...(route.builder ? [] : [...terms.flatMap(termChips), ...route.where.map(filterChip)]),
       );
     });
-    element.hidden = !objectCount() && !searching;
+    legend.hidden = !searching || !route.rating;
   }
 
-  const heading = h("div", { class: "heading" }, title, count, busy);
+  const heading = h("div", { class: "heading" }, title, count, busy, activity());
   const element = h(
     "div",
     { class: "toolbar" },
@@ -96,6 +104,7 @@ export function toolbar() {
     media,
     h("div", { class: "row" }, refine, rate),
     chips,
+    legend,
   );
   return { element, show };
 }

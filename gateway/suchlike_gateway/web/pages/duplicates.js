@@ -1,6 +1,7 @@
 /** Groups of copies, side by side. */
 
 /** @import { Duplicates, Group, Item } from "../api/types.js" */
+/** @import { Child } from "../lib/dom.js" */
 import { json } from "../api/http.js";
 import { metadataList, pathList } from "../details/facts.js";
 import { blank, inParts, spinner, warning } from "../lib/controls.js";
@@ -10,45 +11,52 @@ import { icon } from "../lib/icons.js";
 import { HOME, link } from "../router.js";
 
 const GROUPS_AT_ONCE = 25;
-const WAIT_SECONDS = 4;
+const COPIES_AT_ONCE = 8;
+const WAIT_SECONDS = 2;
 const COMPARED = ["duration", "sample_rate", "triangles", "format", "size"];
 
-/** @param {Item} item @param {boolean} isBest @param {string[]} changes */
-function copy({ id, name, paths, thumbnail, media_type, metadata }, isBest, changes = []) {
+/** One file. @param {Item} item @param {string} path @param {Child} badge @param {string[]} changes */
+function copy({ id, thumbnail, media_type, metadata }, path, badge, changes = []) {
   const picture = h(
     "span",
     { class: "picture" },
     h("img", { src: thumbnail, alt: "", loading: "lazy" }),
-    isBest && h("span", { class: "badge verified" }, icon("star"), "Best quality"),
-    paths.length > 1 &&
-      h("span", { class: "badge kind" }, icon("copies"), `${paths.length} identical files`),
+    badge,
   );
   const pixels = metadata.width &&
     media_type !== "model3d" && { pixels: `${metadata.width} × ${metadata.height}` };
   const compared = COMPARED.filter((key) => key in metadata).map((key) => [key, metadata[key]]);
+  const name = h("span", { class: "name" }, path.split("/").at(-1));
   return h(
     "li",
     { class: "copy", "data-medium": media_type },
-    h("a", { href: link({ ...HOME, open: id }) }, picture, h("span", { class: "name" }, name)),
-    changes.length > 0 && h("p", { class: "changes" }, changes.join(", ")),
+    h("a", { href: link({ ...HOME, open: id }) }, picture, name),
     metadataList({ ...pixels, ...Object.fromEntries(compared) }),
-    pathList(paths),
+    changes.length > 0 && h("p", { class: "changes" }, changes.join(", ")),
+    pathList([path]),
   );
 }
 
 /** @param {Group} group */
 function group({ media_type, objects, changes }) {
-  const files = objects.flatMap(({ paths }) => paths).length;
-  const copies = objects.map((item, position) =>
-    copy(item, !position && objects.length > 1, changes[item.id]),
-  );
+  const files = objects.flatMap((item) => item.paths.map((path) => ({ item, path })));
+  const copies = inParts(h("ul", { class: "copies" }), files, COPIES_AT_ONCE, ({ item, path }) => {
+    const isBest = objects.length > 1 && item === objects[0];
+    const badges = h(
+      "span",
+      {},
+      isBest && h("span", { class: "badge verified" }, icon("star"), "Best quality"),
+      item.paths.length > 1 && h("span", { class: "badge kind" }, icon("copies"), "Identical"),
+    );
+    return copy(item, path, badges, changes[item.id]);
+  });
   const title = h(
     "h2",
     {},
     icon(medium(media_type).icon),
-    `${counted(files, "copy", "copies")} of ${objects[0].name}`,
+    `${files.length} copies of ${objects[0].name}`,
   );
-  return h("section", { class: "panel" }, title, h("ul", { class: "copies" }, ...copies));
+  return h("section", { class: files.length > 2 ? "panel wide" : "panel" }, title, copies);
 }
 
 /** @type {import("./pages.js").Page} */

@@ -15,6 +15,7 @@ const NAMES = {
   version: "Same piece",
   metadata: "Words",
   lightfield: "Silhouette",
+  hid: "Surface layout",
 };
 
 /** @param {string} category */

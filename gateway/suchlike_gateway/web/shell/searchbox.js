@@ -11,7 +11,9 @@ export function searchBox() {
   const field = h("input", {
     type: "search",
     "aria-label": "Search",
-    placeholder: "Describe it, or drop or paste a file",
+    placeholder: matchMedia("(hover: none)").matches
+      ? "Search"
+      : "Describe it, or drop or paste a file",
     enterkeyhint: "search",
     maxlength: 1000,
   });

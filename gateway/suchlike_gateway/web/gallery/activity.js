@@ -1,4 +1,4 @@
-/** A line over every view while indexing runs, or while something needs attention. */
+/** Beside the gallery's heading, while indexing runs, or while something needs attention. */
 
 import { UNREACHABLE } from "../api/http.js";
 import { onStatus, reachable, status } from "../api/status.js";
