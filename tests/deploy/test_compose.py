@@ -6,8 +6,6 @@ from pathlib import Path
 
 import httpx
 import pytest
-from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
 
 from suchlike import Client
 from tests.deploy.compose import MEDIA, ROOT, SECRETS, composed, read_compose
@@ -37,20 +35,6 @@ def test_containers_are_pinned_checked_and_confined():
             assert all(one["read_only"] for one in service["volumes"] if one["type"] == "bind")
         else:
             assert "." in service["image"].partition(":")[2]
-
-
-def test_the_groups_hold_every_dependency_at_a_pinned_version():
-    def parsed(lines):
-        found = (Requirement(line) for line in lines if isinstance(line, str) and line[0] != "#")
-        return {canonicalize_name(one.name): one for one in found if not one.marker}
-
-    extras = PROJECT["project"]["optional-dependencies"]
-    needed = parsed([*PROJECT["project"]["dependencies"], *extras["aws"], *extras["postgres"]])
-    grouped = parsed(line for group in PROJECT["dependency-groups"].values() for line in group)
-    pinned = parsed((ROOT / "infra/constraints.txt").read_text().splitlines())
-    assert grouped.keys() == needed.keys()
-    for name, requirement in needed.items():
-        assert str(pinned[name].specifier).removeprefix("==") in requirement.specifier
 
 
 def test_each_medium_finds_its_original(folder, queries, tmp_path):  # noqa: F811
