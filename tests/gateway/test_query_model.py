@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import nullcontext
 from datetime import datetime
 
 import pytest
@@ -11,6 +12,7 @@ from websockets.sync.client import connect
 
 from suchlike.api import stream
 from suchlike.errors import BadRequest, NotFound
+from tests import servers
 from tests.support import settled
 
 FILES = {
@@ -26,9 +28,17 @@ FILES = {
 }
 
 
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+def database_url(request):
+    with servers.postgres() if request.param == "postgresql" else nullcontext("") as url:
+        yield url
+
+
 @pytest.fixture(scope="module")
-def served(tmp_path_factory, make_toys):
-    toys = make_toys(tmp_path_factory.mktemp("model"), services="toy,twin")
+def served(tmp_path_factory, make_toys, database_url):
+    toys = make_toys(
+        tmp_path_factory.mktemp("model"), services="toy,twin", database_url=database_url
+    )
     for name, numbers in FILES.items():
         toys.write(name, *numbers)
     os.utime(toys.folder / "far.toy", (0, datetime(2001, 6, 30, 23, 59).timestamp()))

@@ -15,7 +15,7 @@ from pyroaring import BitMap
 from suchlike.api import Condition
 from suchlike.errors import BadRequest
 from suchlike_gateway.catalogue.schema import facts, files, objects, tags
-from suchlike_gateway.catalogue.sql import fact_number, fact_text, fold, under
+from suchlike_gateway.catalogue.sql import bitmap, fact_number, fact_text, fold, under
 from suchlike_gateway.catalogue.tags import tidy
 
 NUMERIC = ("duration", "width", "height", "size")
@@ -44,10 +44,11 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 
 
 def matching(db: sa.Connection, conditions: Sequence[Condition]) -> BitMap:
-    return BitMap(db.scalars(sa.select(objects.c.number).where(*map(clause, conditions))))
+    """The numbers of the objects that pass all."""
+    return BitMap.intersection(*(bitmap(db, _passing(condition)) for condition in conditions))
 
 
-def clause(condition: Condition) -> sa.ColumnElement[bool]:
+def _passing(condition: Condition) -> sa.Select[Any]:
     field, compare = fold(condition.field), COMPARISONS[condition.op]
     text, condition = fact_text(condition.value), Condition(field, condition.op, condition.value)
     if field in ("tag", "class"):
@@ -55,14 +56,17 @@ def clause(condition: Condition) -> sa.ColumnElement[bool]:
     if field == "modified":
         return _modified(condition)
     if field == "media_type":
-        return sa.and_(compare(objects.c.media_type, text))
+        return sa.select(objects.c.number).where(compare(objects.c.media_type, text))
     if field == "name":
         named = compare(sa.func.lower(files.c.name, type_=sa.Text), text)
-        return objects.c.number.in_(sa.select(files.c.object).where(named))
+        return sa.select(files.c.object).where(named)
     if field == "folder":
         return _in_folder(condition)
     if field in NUMERIC and fact_number(condition.value) is None:
         raise BadRequest(f"Compare {field} with a plain number, not {text!r}.")
+    if field == "size" and condition.op != "contains":
+        size = sa.cast(objects.c.size, sa.Double)
+        return sa.select(objects.c.number).where(compare(size, fact_number(condition.value)))
     test = compare(facts.c.text, text)
     starts_with_digit = sa.func.substr(facts.c.text, 1, 1).in_(list(string.digits))
     if field == "date" and condition.op != "contains":
@@ -76,19 +80,18 @@ def clause(condition: Condition) -> sa.ColumnElement[bool]:
         if number is not None and condition.op[0] in "<>":
             test &= starts_with_digit  # A date is after 2020, but "unknown" is not above 5.
         test = numeric | (facts.c.number.is_(None) & test)
-    return objects.c.number.in_(sa.select(facts.c.object).where(facts.c.field == field, test))
+    return sa.select(facts.c.object).where(facts.c.field == field, test)
 
 
-def _in_folder(condition: Condition) -> sa.ColumnElement[bool]:
+def _in_folder(condition: Condition) -> sa.Select[Any]:
     folder = str(condition.value)
     if condition.op not in ("=", "==", "!=") or not os.path.isabs(folder) or "\0" in folder:
         raise BadRequest("Filter by folder with = or != and an absolute path.")
     inside = under(files.c.path, os.fsencode(os.path.normpath(folder)))
-    held = sa.select(files.c.object).where(~inside if condition.op == "!=" else inside)
-    return objects.c.number.in_(held)
+    return sa.select(files.c.object).where(~inside if condition.op == "!=" else inside)
 
 
-def _tagged(condition: Condition) -> sa.ColumnElement[bool]:
+def _tagged(condition: Condition) -> sa.Select[Any]:
     if condition.op not in ("=", "==", "!=", "contains"):
         raise BadRequest(f"Filter by {condition.field} with =, != or contains.")
     compare = COMPARISONS["=" if condition.op == "!=" else condition.op]
@@ -96,7 +99,7 @@ def _tagged(condition: Condition) -> sa.ColumnElement[bool]:
     has = objects.c.id.in_(
         holders.where(tags.c.by_class) if condition.field == "class" else holders
     )
-    return ~has if condition.op == "!=" else has
+    return sa.select(objects.c.number).where(~has if condition.op == "!=" else has)
 
 
 def _period(condition: Condition) -> tuple[str, datetime, datetime]:
@@ -114,7 +117,7 @@ def _period(condition: Condition) -> tuple[str, datetime, datetime]:
     raise BadRequest(f"Write {condition.field} like 2020, 2020-06 or 2020-06-30, not {text!r}.")
 
 
-def _modified(condition: Condition) -> sa.ColumnElement[bool]:
+def _modified(condition: Condition) -> sa.Select[Any]:
     _, first, following = _period(condition)
     try:
         start, end = first.timestamp(), following.timestamp()
@@ -123,6 +126,4 @@ def _modified(condition: Condition) -> sa.ColumnElement[bool]:
     # -1 before the period, 0 in it and 1 after it.
     place = sa.case((files.c.modified < start, -1), (files.c.modified >= end, 1), else_=0)
     test = COMPARISONS["=" if condition.op == "contains" else condition.op](place, 0)
-    return objects.c.number.in_(
-        sa.select(files.c.object).where(files.c.modified.is_not(None), test)
-    )
+    return sa.select(files.c.object).where(files.c.modified.is_not(None), test)

@@ -7,7 +7,9 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
+import msgspec
 import sqlalchemy as sa
+from pyroaring import BitMap
 
 T = TypeVar("T")
 
@@ -24,6 +26,13 @@ def upsert(
     changes = {name: insert.excluded[name] for name in rows[0] if name not in keep}
     key = list(table.primary_key)
     db.execute(insert.on_conflict_do_update(index_elements=key, set_=changes), rows)
+
+
+def bitmap(db: sa.Connection, numbers: sa.Select[Any]) -> BitMap:
+    """Fetched as one text, which is several times as quick as a row for each."""
+    joined = sa.func.aggregate_strings(sa.cast(numbers.selected_columns[0], sa.Text), ",")
+    text = db.scalar(numbers.with_only_columns(joined, maintain_column_froms=True))
+    return BitMap(msgspec.json.decode(f"[{text or ''}]"))
 
 
 def in_chunks(values: Iterable[T]) -> Iterator[list[T]]:

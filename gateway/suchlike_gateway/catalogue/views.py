@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import sqlalchemy as sa
+from pyroaring import BitMap
 
 from suchlike import api
 from suchlike.errors import NotFound
@@ -23,7 +24,7 @@ from suchlike_gateway.catalogue.schema import (
     sources,
 )
 from suchlike_gateway.catalogue.searchable import METADATA, WITH_ANNOTATIONS, metadata_of
-from suchlike_gateway.catalogue.sql import in_chunks
+from suchlike_gateway.catalogue.sql import bitmap, in_chunks
 
 VISIBLE = (objects.c.version > 0) & HAS_FILE
 MAX_FAILURES_LISTED = 10_000
@@ -68,10 +69,20 @@ def entries(db: sa.Connection, numbers: Iterable[int]) -> dict[int, Entry]:
     return found
 
 
-def hidden(db: sa.Connection) -> list[int]:
+def hidden(db: sa.Connection) -> BitMap:
     """Objects that may have points but are not visible: deleted, or not yet committed."""
     unfinished = (objects.c.version == 0) & objects.c.lessee.is_not(None)
-    return list(db.scalars(sa.select(objects.c.number).where(unfinished | ~HAS_FILE)))
+    return _without_files(db) | bitmap(db, sa.select(objects.c.number).where(unfinished))
+
+
+def _without_files(db: sa.Connection) -> BitMap:
+    """There are seldom any, and counting shows that quickly."""
+    held, count = sa.select(files.c.object), sa.func.count
+    if db.scalar(sa.select(count(files.c.object.distinct()))) == db.scalar(
+        sa.select(count()).select_from(objects)
+    ):
+        return BitMap()
+    return bitmap(db, sa.select(objects.c.number)) - bitmap(db, held)
 
 
 def lacking(
@@ -174,17 +185,21 @@ def page(
     where: Sequence[api.Condition],
     order: api.Order,
 ) -> api.ObjectPage:
-    wanted: list[sa.ColumnElement[bool]] = (
-        [objects.c.media_type.in_(media_types)] if media_types else []
-    )
-    if after:
-        wanted.append(objects.c.number < after if order == "newest" else objects.c.number > after)
-    numbers = db.scalars(
-        sa.select(objects.c.number)
-        .where(VISIBLE, *wanted, *map(filters.clause, where))
-        .order_by(objects.c.number.desc() if order == "newest" else objects.c.number)
-        .limit(limit + 1)
-    ).all()
+    newest, number = order == "newest", objects.c.number
+    wanted = [VISIBLE, number < after if newest and after else number > after]
+    if media_types:
+        # Keeps SQLite from sorting a whole medium by way of its index.
+        wanted.append(objects.c.media_type.concat("").in_(media_types))
+    listing = sa.select(number).where(*wanted).order_by(number.desc() if newest else number)
+    numbers: list[int] = []
+    if not where:
+        numbers += db.scalars(listing.limit(limit + 1))
+    elif passing := filters.matching(db, where):
+        beyond = [n for n in passing if (n < after if newest and after else n > after)]
+        for chunk in in_chunks(beyond[::-1] if newest else beyond):
+            numbers += db.scalars(listing.where(number.in_(chunk)).limit(limit + 1))
+            if len(numbers) > limit:
+                break
     found = entries(db, numbers[:limit])
     listed = [api.Object(*found[number].fields) for number in numbers if number in found]
     return api.ObjectPage(listed, str(numbers[limit - 1]) if len(numbers) > limit else None)
@@ -206,7 +221,8 @@ def present_media_types(db: sa.Connection, among: Iterable[str]) -> list[str]:
 
 def status(db: sa.Connection, media_types: Sequence[str]) -> api.Status:
     count, size = sa.func.count(), sa.func.coalesce(sa.func.sum(objects.c.size), 0)
-    visible = sa.select(objects.c.media_type, count).where(VISIBLE).group_by(objects.c.media_type)
+    visible = sa.select(objects.c.media_type, count).group_by(objects.c.media_type)
+    visible = visible.where(VISIBLE if _without_files(db) else objects.c.version > 0)
     staged = objects.c.stage.in_([Stage.READ, Stage.RECOGNISE])
     work: dict[int, tuple[int, int]] = defaultdict(lambda: (0, 0))
     for stage, objects_left, bytes_left in db.execute(

@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from pyroaring import BitMap
 
 from suchlike import api
 from suchlike.api.stream import NewWeights
@@ -125,7 +124,7 @@ class Execution:
         self._timings["match"] = time.perf_counter() - started - self._timings["describe"]
         reply, crowded = await self._ranked()
         if crowded:
-            matcher.left_out |= BitMap(await catalogue.read(views.hidden))
+            matcher.left_out |= await catalogue.read(views.hidden)
             await search()
             return await self.reply()
         return reply

@@ -23,6 +23,8 @@ def upgrade() -> None:
     op.add_column("files", sa.Column("last_id", sa.Text))
     op.add_column("files", sa.Column("modified", sa.Double))
     op.execute("UPDATE files SET last_id = (SELECT id FROM objects WHERE number = files.object)")
+    # The services have more to offer than is on record, and are asked again.
+    op.execute("DELETE FROM notes WHERE name LIKE 'manifest:%'")
     db = op.get_bind()
     stamps = db.execute(sa.text("SELECT path, stamp FROM files WHERE stamp <> ''"))
     if rows := [
