@@ -1,6 +1,6 @@
 # One image per dependency group: gateway, image, audio, video or model3d. From the repository's root:
 #   docker build -f infra/Dockerfile --build-arg GROUP=audio .
-FROM python:3.11.13-slim-bookworm AS base
+FROM python:3.14.8-slim-bookworm AS base
 # Numba's cache holds only for the processor that it was compiled for, hence "generic".
 ENV PATH=/opt/suchlike/venv/bin:$PATH \
     XDG_CACHE_HOME=/opt/suchlike/cache \
@@ -13,7 +13,7 @@ ARG GROUP
 ENV UV_PYTHON=/opt/suchlike/venv UV_COMPILE_BYTECODE=1 UV_CACHE_DIR=/var/cache/uv HF_HOME=/var/cache/hub
 WORKDIR /source
 RUN python -m venv --without-pip /opt/suchlike/venv
-RUN /usr/local/bin/pip install --no-cache-dir uv==0.14.0
+RUN /usr/local/bin/pip install --no-cache-dir uv==0.14.1
 COPY pyproject.toml ./
 COPY infra/constraints.txt infra/
 RUN uv pip install --group "${GROUP:?}" --constraint infra/constraints.txt
@@ -25,7 +25,7 @@ RUN mkdir -p /opt/suchlike/numba && cp infra/entrypoint.sh /opt/suchlike && chmo
 FROM base
 COPY --from=build /opt/suchlike /opt/suchlike
 # The official image leaves the standard library uncompiled, which a read-only start would pay for.
-RUN python -m compileall -q -x '/(test|lib2to3)/' /usr/local/lib/python3.11 && install -d -m 1777 /blobs
+RUN python -m compileall -q -x /test/ /usr/local/lib/python3.14 && install -d -m 1777 /blobs
 USER 1000:1000
 ENTRYPOINT ["sh", "/opt/suchlike/entrypoint.sh"]
 CMD ["suchlike", "--help"]

@@ -70,7 +70,7 @@ async def connect(settings: Settings) -> AsyncIterator[Library]:
 
 
 @asynccontextmanager
-async def own(settings: Settings) -> AsyncIterator["Gateway"]:
+async def own(settings: Settings) -> AsyncIterator[Gateway]:
     """The library in this process, once any other command has finished with it."""
     lock = _lock(settings)
     while not _acquired(lock):
@@ -87,7 +87,7 @@ async def own(settings: Settings) -> AsyncIterator["Gateway"]:
 
 
 @asynccontextmanager
-async def published(gateway: "Gateway", host: str, port: int, public: bool) -> AsyncIterator[str]:
+async def published(gateway: Gateway, host: str, port: int, public: bool) -> AsyncIterator[str]:
     """Serves the API, and leaves its address for other commands."""
     from suchlike.serving import serving
     from suchlike_gateway.http import create_app
@@ -128,7 +128,7 @@ def _acquired(lock: filelock.BaseFileLock) -> bool:
 
 
 @asynccontextmanager
-async def _opened(settings: Settings, lock: filelock.BaseFileLock) -> AsyncIterator["Gateway"]:
+async def _opened(settings: Settings, lock: filelock.BaseFileLock) -> AsyncIterator[Gateway]:
     try:
         for stale in (ADDRESS_FILE, KNOCK_FILE):
             (settings.library / stale).unlink(missing_ok=True)
@@ -145,7 +145,7 @@ async def _opened(settings: Settings, lock: filelock.BaseFileLock) -> AsyncItera
         lock.release()
 
 
-async def _reach(address: Address | None) -> "AsyncClient | None":
+async def _reach(address: Address | None) -> AsyncClient | None:
     """A client, unless the address is stale: by now its port may be another library's."""
     if address is None:
         return None
@@ -160,7 +160,7 @@ async def _reach(address: Address | None) -> "AsyncClient | None":
     return client
 
 
-async def _answer_others(gateway: "Gateway", done: asyncio.Event) -> None:
+async def _answer_others(gateway: Gateway, done: asyncio.Event) -> None:
     while not done.is_set():
         with suppress(TimeoutError):
             await asyncio.wait_for(done.wait(), KNOCK_SECONDS)

@@ -42,4 +42,5 @@ def _adapter() -> Any:
 
     gateway = _gateway()
     app = create_app(gateway, owner_key=secrets.token_urlsafe())
-    return Mangum(guarded(app, [str(gateway.settings.token)], page=True), lifespan="off")
+    guard: Any = guarded(app, [str(gateway.settings.token)], page=True)
+    return Mangum(guard, lifespan="off")

@@ -97,7 +97,7 @@ class _Painter:
             )
             top = 0.46 + 0.3 * depth + self.scene.roughness * (1 - 0.6 * depth) * ridge
             color = _blend(self.scene.horizon, self.scene.land, 0.3 + 0.7 * depth)
-            self._shape(np.array([(0, 1), *zip(across, top, strict=True), (1, 1)]), color)
+            self._shape(np.array([(0, 1), *np.column_stack([across, top]), (1, 1)]), color)
 
     def water(self) -> None:
         shore = round(self.canvas.height * 0.64)

@@ -73,7 +73,7 @@ def doodles() -> Iterator[Array]:
                 rng.choice(body) - body.mean(axis=0)
             )
             strokes.append(
-                outline(place, size * rng.uniform(0.05, 0.45), rng.choice([0.3, 0.6, 1]))
+                outline(place, size * rng.uniform(0.05, 0.45), float(rng.choice([0.3, 0.6, 1])))
             )
         for stroke in strokes:
             shaky = stroke + rng.normal(0, 1, stroke.shape)

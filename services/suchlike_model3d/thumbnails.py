@@ -14,7 +14,7 @@ SIDE = 256
 MARGIN = 0.047
 
 
-def portrait(model: Model, side: int) -> "Image":
+def portrait(model: Model, side: int) -> Image:
     from PIL import Image, ImageOps
 
     margin = round(MARGIN * side)

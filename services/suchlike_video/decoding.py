@@ -84,7 +84,7 @@ def analysed(
         elif isinstance(item, av.AudioFrame):
             blocks = blocks or SoundBlocks(time)
             yield from blocks.feed(item)
-        elif item.stream is not movie.picture:
+        elif item.stream is not None and item.stream is not movie.picture:
             cues[item.stream.index] += cues_of(item, time)
         if not count % SIGN_OF_LIFE:
             yield None

@@ -20,7 +20,7 @@ BT709 = 1
 @contextmanager
 def writing_mp4(
     path: Path, size: tuple[int, int], rate: int, sound: bool, tags: Mapping[str, str] = {}
-) -> Iterator["Writer"]:
+) -> Iterator[Writer]:
     """Both sides of `size` must be even."""
     with av.open(f"file:{path}", "w", format="mp4", options={"movflags": "faststart"}) as container:
         container.metadata.update(tags)

@@ -4,7 +4,6 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import cast
 
 import av
 from av.container import InputContainer
@@ -39,7 +38,7 @@ def moving_pictures(container: InputContainer) -> list[av.VideoStream]:
 
 
 @contextmanager
-def open_movie(path: Path) -> Iterator["Movie"]:
+def open_movie(path: Path) -> Iterator[Movie]:
     with open_container(path) as container:
         yield Movie(container)
 
@@ -56,7 +55,7 @@ class Movie:
         """Of what was played so far."""
         self._reach = 0.0  # Subtitles too, which count towards the stated duration.
         self._origin = (container.start_time or 0) / av.time_base
-        self._broadcast = container.format.flags & cast(int, Flags.ts_discont.value)
+        self._broadcast = container.format.flags & Flags.ts_discont.value
         self._ticks = [float(stream.time_base or 0) for stream in container.streams]
         self._last: float | None = None
         self._entries = [(0.0, 0)]
@@ -125,7 +124,7 @@ class Movie:
                 f"The file is truncated: it breaks off at {self.duration:.1f} of {promised:.1f} s."
             )
 
-    def _packets(self, others: Sequence[Stream]) -> Iterator[tuple[float, "av.Packet[Stream]"]]:
+    def _packets(self, others: Sequence[Stream]) -> Iterator[tuple[float, av.Packet[Stream]]]:
         """Each stream ends with an empty packet, which drains its decoder."""
         wanted = {stream.index: stream for stream in (self.picture, *others)}
         media = {stream.index for stream in (self.picture, *self.container.streams.audio)}

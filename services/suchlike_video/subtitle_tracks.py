@@ -56,7 +56,7 @@ def text_tracks(container: InputContainer) -> list[SubtitleStream]:
     ]
 
 
-def cues_of(packet: "av.Packet[Stream]", time: float) -> Iterator[Cue]:
+def cues_of(packet: av.Packet[Stream], time: float) -> Iterator[Cue]:
     assert isinstance(packet.stream, SubtitleStream)
     with suppress(av.FFmpegError):
         for subtitle in packet.stream.decode(packet) if packet.size else ():

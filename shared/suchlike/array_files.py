@@ -64,7 +64,7 @@ class ArrayFile:
             self._entries = _HEADER.decode(header)
             self.notes = _NOTES.decode(self._entries.pop("__metadata__"))
             version = int(self.notes.pop("format"))
-        except (msgspec.DecodeError, KeyError, ValueError):
+        except msgspec.DecodeError, KeyError, ValueError:
             raise Damaged(key) from None
         if version > int(FORMAT):
             raise SuchlikeError(f"{key} has format {version}, which needs a newer Suchlike.")
@@ -78,7 +78,7 @@ class ArrayFile:
         """`array[start:stop]`."""
         try:
             entry = _ENTRY.decode(self._entries[name])
-        except (msgspec.DecodeError, KeyError, ValueError):
+        except msgspec.DecodeError, KeyError, ValueError:
             raise Damaged(self._key) from None
         code, (length, *row_shape) = entry.dtype, entry.shape
         dtype = np.dtype("?" if code == "BOOL" else f"<{code[0].lower()}{int(code[1:]) // 8}")

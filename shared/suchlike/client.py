@@ -6,7 +6,7 @@ import weakref
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import ExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
-from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar, Unpack
+from typing import Any, Concatenate, Literal, Self, Unpack
 from urllib.parse import quote
 
 import httpx
@@ -24,9 +24,6 @@ from suchlike.library import Library, PathLike, absolute, self_contained, shown
 from suchlike.settings import Settings
 from suchlike.staging import Staging
 from suchlike.streaming import Channel, Stream
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 DEFAULT_URL = "http://127.0.0.1:4567"
 CONNECT_SECONDS = 10
@@ -199,7 +196,7 @@ class AsyncClient(Library):
         return await self.request(method, route, content=content, headers=headers)
 
 
-def _parsed(body: bytes, kind: type[T]) -> T:
+def _parsed[T](body: bytes, kind: type[T]) -> T:
     return msgspec.json.decode(body, type=kind)
 
 
@@ -215,10 +212,10 @@ def _class_route(name: str) -> str:
     return f"/v1/classes/{quote(name, safe='')}"
 
 
-def _blocking(
+def _blocking[**P, T](
     method: Callable[Concatenate[AsyncClient, P], Awaitable[T]],
-) -> Callable[Concatenate["Client", P], T]:
-    def call(self: "Client", /, *args: P.args, **kwargs: P.kwargs) -> T:
+) -> Callable[Concatenate[Client, P], T]:
+    def call(self: Client, /, *args: P.args, **kwargs: P.kwargs) -> T:
         return self._portal.call(lambda: method(self._client, *args, **kwargs))
 
     return functools.update_wrapper(call, method)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from suchlike.api import Metadata
 from suchlike.feature import Feature
@@ -37,10 +37,7 @@ class Suspect:
         return float(value) if isinstance(value, int | float) else 0.0
 
 
-S = TypeVar("S", bound=Suspect)
-
-
-class CopyCheck(ABC, Generic[S]):
+class CopyCheck[S: Suspect](ABC):
     """Stricter than a search's verification: either file must be able to stand for the other."""
 
     feature: Feature[Any]

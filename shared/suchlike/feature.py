@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from suchlike.feature_files import StoredFeature
     from suchlike.index import Index
 
-Decoded = TypeVar("Decoded")
 
 RECALLED_ROWS = 16
 WIDENING_ROUNDS = 4
@@ -38,7 +37,7 @@ class Calibration:
         return scores
 
 
-class Feature(ABC, Generic[Decoded]):
+class Feature[Decoded](ABC):
     """A pure function from decoded media to vectors, and the way to search by them.
 
     Features of the same name and version share a vector space, whichever service holds them.
@@ -66,14 +65,14 @@ class Feature(ABC, Generic[Decoded]):
     def extract(self, decoded: Decoded) -> Vectors | None:
         """None where there is nothing to describe, such as silence."""
 
-    def prepare(self) -> None:
+    def prepare(self) -> None:  # noqa: B027 (most features need nothing)
         """Fetches what `extract` needs, such as a model, or raises `Unavailable`."""
 
     def describe(self, decoded: object, term: str) -> Vectors | None:
         """A part of a query as vectors. None makes the feature step aside for that part."""
         return self.extract(decoded) if isinstance(decoded, self.reads) else None
 
-    def recall(self, stored: "StoredFeature", start: float, end: float) -> Vectors | None:
+    def recall(self, stored: StoredFeature, start: float, end: float) -> Vectors | None:
         """A stored span as a query, for "more like this"."""
         span = stored.vectors(start, end)
         if not len(span.times):
@@ -81,7 +80,7 @@ class Feature(ABC, Generic[Decoded]):
         kept = np.linspace(0, len(span.times) - 1, min(len(span.times), RECALLED_ROWS), dtype=int)
         return Vectors(span.values[kept], span.times[kept], span.evidence)
 
-    def find(self, query: Description, index: "Index", limit: int) -> Matches:
+    def find(self, query: Description, index: Index, limit: int) -> Matches:
         """The best segments of about `limit` objects."""
         found: list[Matches] = []
         seen: set[int] = set()
@@ -94,7 +93,7 @@ class Feature(ABC, Generic[Decoded]):
                 break
         return Matches.merge(*found)
 
-    def score(self, query: Description, index: "Index", segments: Array) -> Matches:
+    def score(self, query: Description, index: Index, segments: Array) -> Matches:
         """Scores for segments that only other features found, given most promising first."""
         if self.verifies_only or self.only_adds:
             return Matches.merge()
@@ -106,7 +105,7 @@ class Feature(ABC, Generic[Decoded]):
         return Matches.of(neighbours.segments, self.calibration(neighbours.distances), at)
 
 
-class TrainableFeature(Feature[Decoded]):
+class TrainableFeature[Decoded](Feature[Decoded]):
     """A feature with a part, such as a codebook, that a library can fit to itself."""
 
     @abstractmethod

@@ -31,7 +31,7 @@ class FeatureFile:
     def versions(self) -> dict[str, str]:
         return {note.removeprefix(VERSION_NOTE): text for note, text in self.arrays.notes.items()}
 
-    def feature(self, name: str) -> "StoredFeature | None":
+    def feature(self, name: str) -> StoredFeature | None:
         """None if the object has no vectors of that feature."""
         return StoredFeature(self, name) if f"{name}/values" in self.arrays.names else None
 

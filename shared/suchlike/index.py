@@ -2,15 +2,13 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from suchlike.blobs import Blobs
 from suchlike.errors import NotFound
 from suchlike.feature_files import FeatureFile, StoredFeature
 from suchlike.store import Selection, Space, Store
 from suchlike.vectors import Array, Neighbours, Points
-
-T = TypeVar("T")
 
 ROWS_WITHIN = 100_000
 FITTING_ROWS = 2048
@@ -69,7 +67,7 @@ class Index:
         current = file.versions.get(self.feature) == self.version
         return file.feature(self.feature) if current else None
 
-    def fitted(self, fit: Callable[[Array], T]) -> T:
+    def fitted[T](self, fit: Callable[[Array], T]) -> T:
         """`fit` of a sample of the library's rows, kept until the collection has changed much."""
         count, key = self.count(), f"{self.collection}/{fit.__qualname__}"
         if key not in self.fits or abs(count - self.fits[key][0]) > REFIT_AFTER_CHANGE * count:

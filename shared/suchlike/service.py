@@ -101,5 +101,5 @@ class Service:
     excerpt: Callable[[Source, float, float], Excerpt] | None = None
     classifier: Classifier | None = None
     """For a service that takes `class` terms."""
-    duplicates: "CopyCheck[Any] | None" = None
+    duplicates: CopyCheck[Any] | None = None
     """Without it, only identical files are listed as duplicates."""

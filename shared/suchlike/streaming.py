@@ -59,7 +59,7 @@ class AsyncStream:
 class Stream:
     """The blocking form."""
 
-    def __init__(self, portal: "BlockingPortal", stream: AsyncStream) -> None:
+    def __init__(self, portal: BlockingPortal, stream: AsyncStream) -> None:
         self._portal, self._stream = portal, stream
 
     def __iter__(self) -> Iterator[Told]:

@@ -39,7 +39,7 @@ def self_contained(path: Path) -> bytes | None:
             if (part := (folder / unquote(buffer["uri"])).resolve()).is_relative_to(folder):
                 content = base64.b64encode(part.read_bytes()).decode()
                 buffer["uri"] = f"data:application/octet-stream;base64,{content}"
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         return None  # The service says what is wrong with it.
     return json.dumps(scene).encode()
 

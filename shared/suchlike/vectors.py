@@ -5,7 +5,7 @@ position in one integer. Every row has a time in seconds, which decides its segm
 """
 
 from collections.abc import Sequence
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import msgspec
 import numpy as np
@@ -107,15 +107,12 @@ class Neighbours(Points):
     distances: Array
 
 
-P = TypeVar("P", bound=Points)
-
-
-def joined(parts: Sequence[P]) -> P:
+def joined[P: Points](parts: Sequence[P]) -> P:
     columns = zip(*map(msgspec.structs.astuple, parts), strict=True)
     return type(parts[0])(*map(np.concatenate, columns))
 
 
-def taken(points: P, which: Array) -> P:
+def taken[P: Points](points: P, which: Array) -> P:
     return type(points)(*(column[which] for column in msgspec.structs.astuple(points)))
 
 
@@ -142,7 +139,7 @@ class Matches(msgspec.Struct):
         return cls(keys[best], score[best].clip(0, 1), start[best].clip(0), sure[best])
 
     @classmethod
-    def merge(cls, *parts: "Matches") -> Self:
+    def merge(cls, *parts: Matches) -> Self:
         if not parts:
             return cls.of([], [])
         columns = zip(*map(msgspec.structs.astuple, parts), strict=True)

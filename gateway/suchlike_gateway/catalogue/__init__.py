@@ -8,7 +8,7 @@ import secrets
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate
 
 import sqlalchemy as sa
 
@@ -17,9 +17,6 @@ from suchlike.settings import Settings
 from suchlike_gateway.catalogue import searchable
 from suchlike_gateway.catalogue.schema import REVISION, notes, objects, tables
 from suchlike_gateway.catalogue.sql import fold
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 REVISIONS = sa.Table(
@@ -47,12 +44,12 @@ class Catalogue:
         self._run(_bring_up_to_date, write=True)
         self.library_id = self._run(_library_id, write=True)
 
-    async def read(
+    async def read[**P, T](
         self, query: Callable[Concatenate[sa.Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         return await asyncio.to_thread(self._run, lambda db: query(db, *args, **kwargs), False)
 
-    async def write(
+    async def write[**P, T](
         self, change: Callable[Concatenate[sa.Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         def locked() -> T:
@@ -64,7 +61,7 @@ class Catalogue:
     def close(self) -> None:
         self.engine.dispose()
 
-    def _run(self, work: Callable[[sa.Connection], T], write: bool) -> T:
+    def _run[T](self, work: Callable[[sa.Connection], T], write: bool) -> T:
         try:
             with self.engine.begin() as db:
                 if self.embedded:

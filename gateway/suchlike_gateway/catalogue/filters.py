@@ -121,7 +121,7 @@ def _modified(condition: Condition) -> sa.Select[Any]:
     _, first, following = _period(condition)
     try:
         start, end = first.timestamp(), following.timestamp()
-    except (ValueError, OverflowError, OSError):
+    except ValueError, OverflowError, OSError:
         raise BadRequest(f"No file was modified in the year {first.year}.") from None
     # -1 before the period, 0 in it and 1 after it.
     place = sa.case((files.c.modified < start, -1), (files.c.modified >= end, 1), else_=0)

@@ -5,13 +5,11 @@ import math
 import os
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import sqlalchemy as sa
 from pyroaring import BitMap
-
-T = TypeVar("T")
 
 VALUES_PER_STATEMENT = 10_000
 
@@ -35,7 +33,7 @@ def bitmap(db: sa.Connection, numbers: sa.Select[Any]) -> BitMap:
     return BitMap(msgspec.json.decode(f"[{text or ''}]"))
 
 
-def in_chunks(values: Iterable[T]) -> Iterator[list[T]]:
+def in_chunks[T](values: Iterable[T]) -> Iterator[list[T]]:
     listed = list(values)
     for start in range(0, len(listed), VALUES_PER_STATEMENT):
         yield listed[start : start + VALUES_PER_STATEMENT]

@@ -81,7 +81,9 @@ async def thumbnail(parts: Parts, name: str) -> bytes:
 async def _trained(parts: Parts, offer: Offer, service: str, new: NewClass) -> Training:
     blank = Training(f"classes/{uuid.uuid4().hex}", len(new.meshes), new.categories)
     try:
-        await asyncio.to_thread(lambda: list(map(parts.blobs.put, blank.meshes, new.meshes)))
+        await asyncio.to_thread(
+            lambda: list(map(parts.blobs.put, blank.meshes, new.meshes, strict=True))
+        )
         return await training.extended(parts, blank, offer, service)
     except BaseException:
         await training.discard(parts, blank)

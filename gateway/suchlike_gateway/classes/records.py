@@ -62,7 +62,7 @@ class Entry:
     training: Training | None = None
 
     @classmethod
-    def trained(cls, name: str, description: str, training: Training) -> "Entry":
+    def trained(cls, name: str, description: str, training: Training) -> Entry:
         revision = json.dumps([training.folder, training.features], sort_keys=True)
         return cls(name, description, training.samples, revision, training)
 

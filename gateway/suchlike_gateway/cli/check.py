@@ -21,7 +21,7 @@ def command(repair: bool, as_json: bool, library: str | None) -> None:
     """Verify the catalogue, uploads, feature files, previews and collections."""
     from suchlike_gateway.cli.progress import follow, waiting
 
-    async def work(opened: "Library") -> "Findings":
+    async def work(opened: Library) -> Findings:
         with waiting("Checking"):
             findings = await opened.check(repair)
         if as_json:
@@ -44,14 +44,14 @@ def rebuild(as_json: bool, library: str | None) -> None:
     """Refill the collections from the feature files."""
     from suchlike_gateway.cli.progress import waiting
 
-    async def start(opened: "Library") -> None:
+    async def start(opened: Library) -> None:
         with waiting("Rebuilding"):
             await opened.rebuild()
 
     work_through(start, as_json, common.load_settings(library))
 
 
-def _print_findings(findings: "Findings", repair: bool) -> None:
+def _print_findings(findings: Findings, repair: bool) -> None:
     for problem in findings.problems:
         label = "Repaired" if problem.repaired else "Problem"
         click.echo(common.printable(f"{label}: {problem.subject}: {problem.fault}"))

@@ -109,7 +109,7 @@ def remove(name: str, library: str | None) -> None:
     common.note(f"Removed the class {name} and its tags.")
 
 
-def _sampled(source: str, count: int, seed: int, patience: float) -> tuple["NewClass", bytes]:
+def _sampled(source: str, count: int, seed: int, patience: float) -> tuple[NewClass, bytes]:
     """The samples, and their contact sheet."""
     import subprocess
     import tempfile

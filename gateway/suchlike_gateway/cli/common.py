@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from suchlike.library import Library
     from suchlike.settings import Settings
 
-T = TypeVar("T")
 
 FAILED, PARTLY_DONE, INTERRUPTED = 1, 3, 130
 RECONNECTIONS = 5
@@ -21,7 +20,7 @@ library_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the API's reply.")
 
 
-def load_settings(library: str | None) -> "Settings":
+def load_settings(library: str | None) -> Settings:
     from suchlike.errors import SuchlikeError
     from suchlike.settings import Settings
     from suchlike.tracing import start_logging
@@ -35,7 +34,7 @@ def load_settings(library: str | None) -> "Settings":
     return settings
 
 
-def run(work: Awaitable[T], stopping_is_normal: bool = False) -> T:
+def run[T](work: Awaitable[T], stopping_is_normal: bool = False) -> T:
     """Runs to the end, or until Ctrl-C or SIGTERM. An error becomes a message and a status."""
     import asyncio
     import signal
@@ -50,13 +49,13 @@ def run(work: Awaitable[T], stopping_is_normal: bool = False) -> T:
 
     try:
         return asyncio.run(stoppable())
-    except (KeyboardInterrupt, asyncio.CancelledError):
+    except KeyboardInterrupt, asyncio.CancelledError:
         sys.exit(0 if stopping_is_normal else INTERRUPTED)
     except (SuchlikeError, OSError) as error:
         raise click.ClickException(printable(str(error))) from None
 
 
-def with_library(settings: "Settings", work: Callable[["Library"], Awaitable[T]]) -> T:
+def with_library[T](settings: Settings, work: Callable[[Library], Awaitable[T]]) -> T:
     """Runs `work` on the library. If the command that it forwards to ends, it takes over."""
     from suchlike.errors import Disconnected
     from suchlike_gateway.access import connect

@@ -32,7 +32,7 @@ def command(host: str, port: int, library: str | None) -> None:
     common.run(_demonstrate(settings, host, port), stopping_is_normal=True)
 
 
-async def _demonstrate(settings: "Settings", host: str, port: int) -> None:
+async def _demonstrate(settings: Settings, host: str, port: int) -> None:
     settings.create_library()
     folder = settings.library / "samples"
     if not folder.exists():
@@ -47,7 +47,7 @@ async def _demonstrate(settings: "Settings", host: str, port: int) -> None:
     await serve(settings, [folder], host, port)
 
 
-async def write_samples(settings: "Settings", folder: Path) -> None:
+async def write_samples(settings: Settings, folder: Path) -> None:
     """Each service's samples, in a subfolder of its name."""
     import asyncio
 

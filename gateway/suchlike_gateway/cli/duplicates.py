@@ -41,7 +41,7 @@ def command(media_types: tuple[str, ...], as_json: bool, library: str | None) ->
         raise SystemExit(common.PARTLY_DONE)
 
 
-async def _finished(library: "Library", media_types: Sequence[str]) -> "Duplicates":
+async def _finished(library: Library, media_types: Sequence[str]) -> Duplicates:
     from suchlike_gateway.cli.progress import meter
 
     started, found = time.monotonic(), await library.duplicates(media_types, SHORTEST_WAIT)
@@ -53,7 +53,7 @@ async def _finished(library: "Library", media_types: Sequence[str]) -> "Duplicat
     return found
 
 
-def _print(found: "Duplicates") -> None:
+def _print(found: Duplicates) -> None:
     from rich.filesize import decimal
 
     spare = []
@@ -71,7 +71,7 @@ def _print(found: "Duplicates") -> None:
     click.echo(summary if spare else "No duplicates.")
 
 
-def _extent(each: "api.Object") -> str:
+def _extent(each: api.Object) -> str:
     known = each.metadata
     if "triangles" in known:
         return common.counted(int(known["triangles"]), "triangle")

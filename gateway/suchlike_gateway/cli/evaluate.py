@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import click
 
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from suchlike.library import Library
     from suchlike_gateway.evaluation.results import Evaluation
 
-T = TypeVar("T")
 
 CLASSES_SHOWN = 20
 SKIPPED_SHOWN = 10
@@ -66,7 +65,7 @@ def command(
     if report and (report.suffix.lower() not in (".html", ".htm") or not target.parent.is_dir()):
         raise click.UsageError("--report takes a .html file in a folder that exists.")
 
-    async def work(opened: "Library") -> tuple["Evaluation", bytes]:
+    async def work(opened: Library) -> tuple[Evaluation, bytes]:
         known = read_truth(truth)
         evaluation = await evaluate(
             opened, known, limit=limit, named=named, tune=tune, track=_track
@@ -93,12 +92,12 @@ def command(
         sys.exit(common.PARTLY_DONE)
 
 
-def _track(items: Sequence[T], title: str) -> Iterator[T]:
+def _track[T](items: Sequence[T], title: str) -> Iterator[T]:
     with click.progressbar(items, label=title, show_pos=True, file=sys.stderr) as tracked:
         yield from tracked
 
 
-def _print(evaluation: "Evaluation") -> None:
+def _print(evaluation: Evaluation) -> None:
     from suchlike_gateway.evaluation.results import HEADINGS, LEGEND, cells
 
     for title, table in evaluation.tables().items():

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def command(paths: tuple[str, ...], as_json: bool, library: str | None) -> None:
     """Drop files and folders from the library, never from the disk."""
 
-    async def work(opened: "Library") -> "api.Status":
+    async def work(opened: Library) -> api.Status:
         from suchlike import api
 
         ids = [name for name in paths if api.ID.fullmatch(name) and not os.path.lexists(name)]

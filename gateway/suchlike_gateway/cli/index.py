@@ -42,7 +42,7 @@ def command(
     settings = common.load_settings(library)
     uploaded: list[str] | None = []
 
-    async def start(opened: "Library") -> None:
+    async def start(opened: Library) -> None:
         nonlocal uploaded
         try:
             await opened.index(*paths, profile=profile, categories=category)
@@ -76,11 +76,11 @@ def train(category: str, as_json: bool, library: str | None) -> None:
 
 
 def work_through(
-    start: Callable[["Library"], Awaitable[None]], as_json: bool, settings: "Settings"
-) -> "api.Status":
+    start: Callable[[Library], Awaitable[None]], as_json: bool, settings: Settings
+) -> api.Status:
     from suchlike_gateway.cli.progress import follow
 
-    async def work(opened: "Library") -> "api.Status":
+    async def work(opened: Library) -> api.Status:
         await start(opened)
         return await follow(opened)
 
@@ -90,6 +90,6 @@ def work_through(
     return status
 
 
-def require_done(status: "api.Status") -> None:
+def require_done(status: api.Status) -> None:
     if status.pending:
         raise click.ClickException(common.printable(f"Indexing cannot go on. {status.stalled}"))

@@ -49,7 +49,7 @@ def command(
         print_status(status, brief=True)
 
 
-async def _move(source: Path, settings: "Settings", folders: dict[bytes, bytes]) -> "Status":
+async def _move(source: Path, settings: Settings, folders: dict[bytes, bytes]) -> Status:
     from suchlike.settings import Settings
     from suchlike_gateway import access
     from suchlike_gateway.moving import copy_record

@@ -64,7 +64,7 @@ def command(
     options["limit"] = limit or (None if as_json or whole else 10)
     settings = common.load_settings(library)
 
-    async def follow(opened: "Library") -> None:
+    async def follow(opened: Library) -> None:
         async with opened.stream(whole or file, **options) as messages:
             async for message in messages:
                 common.print_json(message)
@@ -86,7 +86,7 @@ def command(
     return None
 
 
-def _row(hit: "api.Hit") -> list[str]:
+def _row(hit: api.Hit) -> list[str]:
     best = hit.segments[0]
     moment = common.clock(best.at) if best.end else ""
     if hit.media_type == "video":

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -14,10 +14,8 @@ if TYPE_CHECKING:
     from suchlike.library import Library
     from suchlike.settings import Settings
 
-F = TypeVar("F", bound=Callable[..., Any])
 
-
-def address_options(command: F) -> F:
+def address_options[F: Callable[..., Any]](command: F) -> F:
     host = click.option("--host", default="127.0.0.1", help="Off loopback, set SUCHLIKE_TOKEN.")
     port = click.option("--port", type=click.IntRange(0, 65535), default=4567, show_default=True)
     return host(port(command))
@@ -44,7 +42,7 @@ def gateway(folders: tuple[Path, ...], host: str, port: int, library: str | None
     common.run(serve(settings, folders, host, port, attended=False), stopping_is_normal=True)
 
 
-def announce(settings: "Settings", text: str) -> None:
+def announce(settings: Settings, text: str) -> None:
     """Whatever the log level, and as a log line where a program reads them."""
     if settings.log_format == "text":
         return common.note(text)
@@ -56,7 +54,7 @@ def announce(settings: "Settings", text: str) -> None:
 
 
 async def serve(
-    settings: "Settings", folders: Sequence[Path], host: str, port: int, attended: bool = True
+    settings: Settings, folders: Sequence[Path], host: str, port: int, attended: bool = True
 ) -> None:
     """Unless someone attends it, it shows no progress, and SIGTERM lets its jobs finish."""
     import asyncio
@@ -90,7 +88,7 @@ async def serve(
             await asyncio.gather(*tasks, return_exceptions=True)
 
 
-async def _until(end: "Future[None]", tasks: "Sequence[Future[None]]") -> None:
+async def _until(end: Future[None], tasks: Sequence[Future[None]]) -> None:
     """Raises the error of a task that fails before the end."""
     import asyncio
 
@@ -101,7 +99,7 @@ async def _until(end: "Future[None]", tasks: "Sequence[Future[None]]") -> None:
             task.result()
 
 
-async def _report(library: "Library") -> None:
+async def _report(library: Library) -> None:
     from suchlike_gateway.cli.progress import follow
     from suchlike_gateway.cli.status import print_status
 

@@ -53,7 +53,7 @@ def command(
 
 
 async def _serve(
-    settings: "Settings",
+    settings: Settings,
     name: str,
     worker: bool,
     host: str,
@@ -80,7 +80,7 @@ async def _serve(
 
 
 async def _on_nats(
-    settings: "Settings", responder: "Responder", host: str, probe_port: int | None
+    settings: Settings, responder: Responder, host: str, probe_port: int | None
 ) -> None:
     from contextlib import AsyncExitStack
 
@@ -102,7 +102,7 @@ async def _on_nats(
         await listener.drain()
 
 
-async def _on_http(settings: "Settings", responder: "Responder", host: str, port: int) -> None:
+async def _on_http(settings: Settings, responder: Responder, host: str, port: int) -> None:
     from suchlike.serving import require_token_off_loopback, serving
     from suchlike.transports import service_token
     from suchlike.transports.http import service_app

@@ -22,7 +22,7 @@ def command(as_json: bool, library: str | None) -> None:
     print_status(status, as_json)
 
 
-def print_status(status: "api.Status", as_json: bool = False, brief: bool = False) -> None:
+def print_status(status: api.Status, as_json: bool = False, brief: bool = False) -> None:
     if as_json:
         common.print_json(status)
         return

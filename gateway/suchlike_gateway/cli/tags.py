@@ -37,7 +37,7 @@ def tag(
     pairs = (shown(field).split("=", 1) for field in fields)
     metadata = {name: value.strip() or None for name, value in pairs}
 
-    async def work(opened: "Library") -> "list[api.ObjectDetails]":
+    async def work(opened: Library) -> list[api.ObjectDetails]:
         # All are looked up first, so that a mistyped path changes nothing.
         ids = [(await opened.object(target)).id for target in targets]
         unwanted = list(map(shown, remove))

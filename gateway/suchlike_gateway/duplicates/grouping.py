@@ -18,7 +18,7 @@ class Copies:
     """`flaws[a][b]` is how b falls short of its copy a. Each pair is there both ways round."""
     quality: dict[int, float] = field(default_factory=dict)
 
-    def among(self, numbers: Mapping[int, object]) -> "Copies":
+    def among(self, numbers: Mapping[int, object]) -> Copies:
         kept = {
             number: {copy: flaws for copy, flaws in theirs.items() if copy in numbers}
             for number, theirs in self.flaws.items()

@@ -68,7 +68,7 @@ def _classification(text: str) -> dict[int, str]:
         for name in words:
             _parent, count = next(words), int(next(words))
             classes |= {int(number): name for number in islice(words, count)}
-    except (StopIteration, ValueError):
+    except StopIteration, ValueError:
         raise BadRequest(
             f"After {len(classes)} models, a class lacks its name, parent, count or numbers."
         ) from None

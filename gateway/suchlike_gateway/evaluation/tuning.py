@@ -6,15 +6,12 @@ fusion, which works per segment, so the weights are then judged by real searches
 
 import random
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
 
 import numpy as np
 
 from suchlike.api import Hit
 from suchlike.vectors import Array
 from suchlike_gateway.evaluation.metrics import Ranking
-
-T = TypeVar("T")
 
 STEPS = (0, 0.03, 0.1, 0.25, 0.5, 1, 2, 4, 10)
 """The weights to try, as multiples of the largest at the start."""
@@ -47,7 +44,7 @@ class Example:
         return Ranking(self._grades[order[:limit]], self._known).average_precision()
 
 
-def split(items: Sequence[T], groups: Sequence[tuple[str, ...]]) -> tuple[list[T], list[T]]:
+def split[T](items: Sequence[T], groups: Sequence[tuple[str, ...]]) -> tuple[list[T], list[T]]:
     """Two halves, the same each time, with every group as evenly divided as it can be."""
     order = random.Random(0).sample(range(len(items)), len(items))
     order.sort(key=groups.__getitem__)

@@ -71,7 +71,7 @@ class _Body:
     """What one client sends, measured as it arrives."""
 
     receive: Any
-    all_bodies: set["_Body"]
+    all_bodies: set[_Body]
     is_held: bool
     is_parsed: bool
     size: int = 0

@@ -12,6 +12,7 @@ from typing import IO, Any
 
 from litestar import post
 from litestar.datastructures import MutableScopeHeaders
+from litestar.enums import ScopeType
 from litestar.types import ASGIApp, Receive, Scope, Send
 
 from suchlike.blobs import SCRATCH, Blobs, scratch_key
@@ -36,7 +37,7 @@ async def stage(gateway: Gateway) -> Stage:
 
 def by_bucket(app: ASGIApp, blobs: Blobs) -> ASGIApp:
     async def detour(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "websocket":
+        if scope["type"] == ScopeType.WEBSOCKET:
             return await app(scope, receive, send)
         headers = MutableScopeHeaders(scope)
         if asked := ONE_RANGE.fullmatch(headers.get("range", "")):

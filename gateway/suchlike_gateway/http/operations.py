@@ -5,11 +5,13 @@ import logging
 import re
 import time
 import uuid
+from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Annotated, Any
 
 from litestar import Response, get, post
 from litestar.datastructures import MutableScopeHeaders
+from litestar.enums import ScopeType
 from litestar.params import Parameter
 from litestar.types import ASGIApp, Middleware, Receive, Scope, Send
 from prometheus_client import CONTENT_TYPE_LATEST
@@ -39,7 +41,7 @@ def _observed(app: ASGIApp) -> ASGIApp:
     async def observe(scope: Scope, receive: Receive, send: Send) -> None:
         given = MutableScopeHeaders(scope).get("x-request-id", "")
         request_id.set(id := given if REQUEST_ID.fullmatch(given) else uuid.uuid4().hex)
-        if scope["type"] == "websocket":
+        if scope["type"] == ScopeType.WEBSOCKET:
             return await app(scope, receive, send)
         started, status = time.perf_counter(), 500
 
@@ -75,7 +77,7 @@ async def readiness(gateway: Gateway) -> dict[str, str]:
     """503 while the gateway drains, or cannot reach its stores or NATS. It needs no token."""
     if gateway.pipeline.draining:
         raise Unavailable("The gateway is draining.")
-    checks = {
+    checks: dict[str, Callable[[], Awaitable[object]]] = {
         "the catalogue": partial(gateway.catalogue.read, lambda db: db.exec_driver_sql("SELECT 1")),
         "the blob store": partial(asyncio.to_thread, gateway.blobs.library_id),
         "NATS": gateway.transport.check,

@@ -62,7 +62,7 @@ class Walk:
                 device = os.stat(folder).st_dev
                 with os.scandir(folder) as listing:
                     entries = list(filter(self._matters, listing))
-            except (FileNotFoundError, NotADirectoryError):
+            except FileNotFoundError, NotADirectoryError:
                 continue
             except OSError as error:
                 self.unreadable[folder] = f"Cannot read the folder: {error.strerror}."

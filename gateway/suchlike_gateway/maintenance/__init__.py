@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from suchlike_gateway.ingest.pipeline import Pipeline
 
 
-async def check(parts: Parts, pipeline: "Pipeline", repair: bool) -> Findings:
+async def check(parts: Parts, pipeline: Pipeline, repair: bool) -> Findings:
     """A repair that needs an original is left pending."""
     async with pipeline.maintaining:
         if damage := await _damage_to_the_catalogue(parts):
@@ -37,7 +37,7 @@ async def check(parts: Parts, pipeline: "Pipeline", repair: bool) -> Findings:
     return Findings(problems)
 
 
-async def rebuild(parts: Parts, pipeline: "Pipeline") -> None:
+async def rebuild(parts: Parts, pipeline: Pipeline) -> None:
     """Returns when the collections are full. An object without a feature file is left pending."""
     async with pipeline.maintaining:
         if damage := await _damage_to_the_catalogue(parts):
@@ -61,7 +61,7 @@ async def notice_lost_collections(parts: Parts) -> None:
                 await parts.catalogue.write(upkeep.begin_refill, service)
 
 
-async def resume(parts: Parts, pipeline: "Pipeline") -> None:
+async def resume(parts: Parts, pipeline: Pipeline) -> None:
     """Finishes a repair or a rebuild that was cut short."""
     if pipeline.maintaining.locked():
         return

@@ -2,14 +2,11 @@
 
 import asyncio
 from collections.abc import Awaitable, Iterable
-from typing import TypeVar
 
 from suchlike import messages
 from suchlike.errors import Crashed, Unavailable, Unreadable
 from suchlike_gateway.parts import Parts
 from suchlike_gateway.registry import Offer
-
-T = TypeVar("T")
 
 
 class Calls:
@@ -17,7 +14,7 @@ class Calls:
         self._transport, self._deadline = parts.transport, parts.settings.deadline
         self.missing = set(parts.registry.names) - set(offer.manifests)
 
-    async def ask(self, service: str, request: messages.Request[messages.R]) -> messages.R | None:
+    async def ask[R: messages.Reply](self, service: str, request: messages.Request[R]) -> R | None:
         """None if the service does not answer, which makes the reply partial."""
         if service not in self.missing:
             try:
@@ -27,12 +24,12 @@ class Calls:
                 if isinstance(request, messages.Describe) and request.media:
                     raise Unreadable(str(error)) from None
                 self.missing.add(service)
-            except (Unavailable, TimeoutError):
+            except Unavailable, TimeoutError:
                 self.missing.add(service)
         return None
 
 
-async def side_by_side(calls: Iterable[Awaitable[T]]) -> list[T]:
+async def side_by_side[T](calls: Iterable[Awaitable[T]]) -> list[T]:
     """The first error ends the others, and is raised once none is left running."""
     tasks = [asyncio.ensure_future(call) for call in calls]
     try:

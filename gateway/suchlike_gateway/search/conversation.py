@@ -76,7 +76,7 @@ class Conversation:
         await self._send(stream.Start(id))
         self._queries[id] = streamed, asyncio.create_task(self._run(streamed))
 
-    async def _run(self, query: "_StreamedQuery") -> None:
+    async def _run(self, query: _StreamedQuery) -> None:
         await self._reporting(query.id, query.run())
         query.ended = True
 
@@ -106,7 +106,7 @@ class _Identified(msgspec.Struct):
 def _id_in(text: str | bytes) -> str | int:
     try:
         return msgspec.json.decode(text, type=_Identified).id
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
+    except msgspec.DecodeError, UnicodeError, RecursionError:
         return ""
 
 

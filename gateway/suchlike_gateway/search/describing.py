@@ -120,7 +120,7 @@ class Describer:
         try:
             async with asyncio.timeout(self._parts.settings.deadline):
                 kind, _ = await identifier.identify(messages.IdentifyTerm(media))
-        except (Unavailable, TimeoutError):
+        except Unavailable, TimeoutError:
             self._calls.missing |= set(identifier.silent or likely or registry.names)
             return next(iter(likely), None)
         if kind is None:

@@ -60,10 +60,10 @@ class Fused:
     categories: dict[str, Array] = field(default_factory=dict)
     contributions: dict[str, Array] = field(default_factory=dict)
     """Each category's part of the score."""
-    then: list["Fused"] = field(default_factory=list)
+    then: list[Fused] = field(default_factory=list)
     """A sequence's later steps, entry for entry."""
 
-    def take(self, rows: Array) -> "Fused":
+    def take(self, rows: Array) -> Fused:
         columns = (self.segments, self.scores, self.at, self.verified)
         segments, scores, at, verified = (column[rows] for column in columns)
         categories, contributions = (
@@ -72,7 +72,7 @@ class Fused:
         )
         return Fused(segments, scores, at, verified, categories, contributions)
 
-    def credit(self, part: "Fused", share: float) -> None:
+    def credit(self, part: Fused, share: float) -> None:
         """Takes in the categories of a term or a step that makes up this share of the score."""
         for name, scores in part.categories.items():
             self.categories[name] = np.maximum(self.categories.get(name, 0), scores)
@@ -85,7 +85,7 @@ class SegmentScore:
     key: int
     score: float
     at: float
-    then: Sequence["SegmentScore"] = ()
+    then: Sequence[SegmentScore] = ()
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ class Found:
             for term, matches in zip(terms, self.terms, strict=True)
         ]
 
-    def __add__(self, other: "Found") -> "Found":
+    def __add__(self, other: Found) -> Found:
         nothing = Matches.merge()
         terms = [
             {n: Matches.merge(one.get(n, nothing), two.get(n, nothing)) for n in one | two}

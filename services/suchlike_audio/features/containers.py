@@ -29,9 +29,8 @@ def open_container(path: Path) -> InputContainer:
         return av.open(
             f"file:{path}",
             container_options={"format_whitelist": FORMATS, "protocol_whitelist": "file"},
-            metadata_errors="replace",
         )
-    except (av.InvalidDataError, av.ArgumentError, av.EOFError):
+    except av.InvalidDataError, av.ArgumentError, av.EOFError:
         raise Unreadable(
             "The file is damaged or incomplete, or not in a known audio or video format."
         ) from None
@@ -55,5 +54,5 @@ def audio_frames(stream: av.AudioStream) -> Iterator[av.AudioFrame]:
                 yield from decode(packet)
             except av.FFmpegError:
                 continue
-    except (av.InvalidDataError, av.EOFError):
+    except av.InvalidDataError, av.EOFError:
         return

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import av
 import numpy as np
@@ -13,8 +13,6 @@ from suchlike.errors import TooLarge
 from suchlike.vectors import Array
 from suchlike_audio.features.downmix import Downmix
 from suchlike_audio.features.spectra import spectrogram
-
-T = TypeVar("T")
 
 RATE = 16_000
 WINDOW = 2048
@@ -68,7 +66,7 @@ class Sound:
         peaks: Array = (highest - lowest) / 2
         return peaks
 
-    def shared(self, analyse: Callable[["Sound"], T]) -> T:
+    def shared[T](self, analyse: Callable[[Sound], T]) -> T:
         """`analyse(self)`, computed once for all the features that ask."""
         if analyse not in self._shared:
             self._shared[analyse] = analyse(self)

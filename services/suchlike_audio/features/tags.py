@@ -23,7 +23,9 @@ LONGEST_TEXT = 2000
 def tags_of(*sources: Mapping[str, str]) -> Metadata:
     """The first source that has a tag wins. Ogg keeps them on the stream, most on the file."""
     tags = {
-        key.lower(): text.strip()[:LONGEST_TEXT]
+        key.lower(): text.encode(errors="surrogateescape")
+        .decode(errors="replace")
+        .strip()[:LONGEST_TEXT]
         for source in reversed(sources)
         for key, text in source.items()
     }

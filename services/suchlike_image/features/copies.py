@@ -181,7 +181,9 @@ def _leads(views: Iterable[tuple[int, View]], index: Index, limit: int) -> list[
             chance = words[len(words) // 2] if len(words) == limit else 0
             stakes = np.where(words < OUTSTANDING * chance, LONG_SHOT, 1)
             columns = words, found.segments, found.times, np.full(len(words), side), stakes
-            leads += map(Lead, *(column[words >= FEWEST_WORDS].tolist() for column in columns))
+            leads += map(
+                Lead, *(column[words >= FEWEST_WORDS].tolist() for column in columns), strict=True
+            )
     return leads
 
 

@@ -143,7 +143,7 @@ def _toned(rgb: Array, colours: Array, wanted: Array) -> Array:
     curves = (heights.reshape(4, KNOTS) @ shares(np.arange(256)).T).astype(np.float32)
     grey = rgb @ LUMA
     planes = map(cv2.convertScaleAbs, (grey, *cv2.split(rgb)))
-    return np.asarray(sum(map(cv2.LUT, planes, curves), grey)).clip(0, 255)
+    return np.asarray(sum(map(cv2.LUT, planes, curves, strict=True), grey)).clip(0, 255)
 
 
 def _same_colours(richer: Array, poorer: Array, inside: Array) -> bool:

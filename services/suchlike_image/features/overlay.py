@@ -92,7 +92,9 @@ class Overlay:
         if not 0.005 < scale < 200:
             return None
         shrunk = (1.0, 1.0) if abs(scale - 1) < 0.03 else (min(scale, 1), min(1 / scale, 1))
-        (first, here), (second, there) = map(_shrunk, (first, second), (here, there), shrunk)
+        (first, here), (second, there) = map(
+            _shrunk, (first, second), (here, there), shrunk, strict=True
+        )
         if min(*first.shape[:2], *second.shape[:2]) < SMALLEST_SIDE:
             return None
         forth, terms = Mapping.fitting(here, there, CUBIC), AFFINE

@@ -4,7 +4,7 @@ import io
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import cv2
 import numpy as np
@@ -14,8 +14,6 @@ from suchlike.feature import Feature
 from suchlike.service import Preview
 from suchlike.vectors import Array, Vectors
 from suchlike_image.features.srgb import linear_light, small_srgb
-
-T = TypeVar("T")
 
 SIDE = 512
 PREVIEW_SIDE = 384
@@ -98,7 +96,7 @@ def one_row(picture: Picture, values: Array) -> Vectors:
     return Vectors.at(picture.time, np.asarray(values, np.float32).reshape(1, -1))
 
 
-def once_per_picture(compute: Callable[[Picture], T]) -> Callable[[Picture], T]:
+def once_per_picture[T](compute: Callable[[Picture], T]) -> Callable[[Picture], T]:
     """For work that several features share."""
 
     @wraps(compute)

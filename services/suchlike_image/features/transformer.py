@@ -28,10 +28,10 @@ class Affine(NamedTuple):
     bias: Array
 
     @classmethod
-    def named(cls, weights: Mapping[str, Array], name: str) -> "Affine":
+    def named(cls, weights: Mapping[str, Array], name: str) -> Affine:
         return cls(weights[f"{name}.weight"], weights[f"{name}.bias"])
 
-    def scaled(self, factors: Array | float) -> "Affine":
+    def scaled(self, factors: Array | float) -> Affine:
         """With its outputs multiplied, as by a layer scale."""
         return Affine((self.weight.T * factors).T, self.bias * factors)
 

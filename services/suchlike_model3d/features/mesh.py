@@ -73,11 +73,11 @@ class Mesh:
         points: Array = np.einsum("nc,cnx->nx", weights, self.corners[:, faces])
         return points
 
-    def turned(self, axes: Array) -> "Mesh":
+    def turned(self, axes: Array) -> Mesh:
         """In the frame whose axes are the rows of `axes`."""
         return Mesh(self.vertices @ axes.T, self.faces)
 
-    def keeping(self, faces: Array) -> "Mesh":
+    def keeping(self, faces: Array) -> Mesh:
         """Only the chosen faces, and the vertices that they use."""
         kept = self.faces[faces]
         used = np.zeros(len(self.vertices), bool)

@@ -18,7 +18,7 @@ class Lines:
     """Where in the text each line ends."""
 
     @classmethod
-    def scan(cls, text: bytes, keyword: bytes = b"") -> "Lines":
+    def scan(cls, text: bytes, keyword: bytes = b"") -> Lines:
         """The lines that start with the keyword, or else all that are not remarks."""
         from suchlike_model3d.reading.kernels import scan_lines
 
@@ -32,7 +32,7 @@ class Lines:
         starts: Array = np.cumsum(self.counts) - self.counts
         return starts
 
-    def take(self, first: int, count: int) -> "Lines":
+    def take(self, first: int, count: int) -> Lines:
         counts = self.counts[first : first + count]
         numbers = self.numbers[self.counts[:first].sum() :][: counts.sum()]
         return Lines(numbers, counts, self.ends[first : first + count])

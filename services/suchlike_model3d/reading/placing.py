@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
-from typing import TypeVar
 
 import numpy as np
 
@@ -10,12 +9,10 @@ from suchlike.errors import TooLarge, Unreadable
 from suchlike.vectors import Array
 from suchlike_model3d.reading.geometry import check_corners, check_size
 
-K = TypeVar("K", bound=Hashable)
-
 MAX_PLACEMENTS = 1_000_000
 
 
-def check_placements(root: K, children: Mapping[K, Sequence[K]]) -> None:
+def check_placements[K: Hashable](root: K, children: Mapping[K, Sequence[K]]) -> None:
     """Counts the nodes of the unfolded scene without unfolding it."""
     counts: dict[K, int] = {}
     try:

@@ -177,7 +177,7 @@ def _leads(query: Description, neighbours: Neighbours) -> list[Lead]:
     best = order[np.sort(np.unique(neighbours.segments[order], return_index=True)[1])]
     anchors = query.times[neighbours.query_rows[best]]
     columns = neighbours.segments[best], neighbours.times[best], anchors, neighbours.distances[best]
-    return list(map(Lead, *(column.tolist() for column in columns)))
+    return list(map(Lead, *(column.tolist() for column in columns), strict=True))
 
 
 def _follow(

@@ -1,6 +1,6 @@
 """What all requests and replies have in common."""
 
-from typing import ClassVar, Generic, Literal, TypeVar
+from typing import ClassVar, Literal
 
 import msgspec
 
@@ -31,12 +31,11 @@ class Failed(Reply):
     detail: str
 
 
-R = TypeVar("R", bound=Reply)
 Lane = Literal["query", "ingest", "errand"]
 """Lanes have their own processes, so that no query or short errand waits behind ingest."""
 
 
-class Request(msgspec.Struct, Generic[R], tag=str.lower, kw_only=True):
+class Request[R: Reply](msgspec.Struct, tag=str.lower, kw_only=True):
     request_id: str = ""
     needs_store: ClassVar[bool] = False
     """Only the process that owns the service's collections can answer."""

@@ -29,7 +29,7 @@ def array_from_wire(_: type, wire: tuple[str, list[int], bytes]) -> object:
     return np.frombuffer(content, dtype).reshape(shape).copy()
 
 
-def _decoder(kinds: list[Any]) -> "msgspec.msgpack.Decoder[Any]":
+def _decoder(kinds: list[Any]) -> msgspec.msgpack.Decoder[Any]:
     union = kinds[0]
     for kind in kinds[1:]:
         union |= kind

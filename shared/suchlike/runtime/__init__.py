@@ -35,5 +35,5 @@ HANDLERS: Handlers = {
 
 
 class Runtime(Context):
-    def handle(self, request: messages.Request[messages.R]) -> messages.R:
-        return cast(messages.R, HANDLERS[type(request)](self, request))
+    def handle[R: messages.Reply](self, request: messages.Request[R]) -> R:
+        return cast(R, HANDLERS[type(request)](self, request))

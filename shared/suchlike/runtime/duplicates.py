@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
 from itertools import islice
-from typing import TypeVar
 
 from suchlike.duplicates import MOST_SUSPECTS, Suspect
 from suchlike.errors import NotFound
@@ -12,9 +11,6 @@ from suchlike.feature_files import FeatureFile
 from suchlike.index import Index
 from suchlike.messages.duplicates import Compare, Compared, FindSuspects, Standing, Suspected
 from suchlike.runtime.context import Context, Handlers
-
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
 
 LOOKUP_SECONDS = 0.05
 """A search waits for this long at most, and for the lookup then under way."""
@@ -69,7 +65,7 @@ def compare(context: Context, request: Compare) -> Compared:
     return Compared(_for_a_while(COMPARING_SECONDS, verdict, request.pairs))
 
 
-def _for_a_while(
+def _for_a_while[Item, Answer](
     seconds: float, answer: Callable[[Item], Answer], items: Iterable[Item]
 ) -> list[Answer]:
     end, answers = time.monotonic() + seconds, []

@@ -80,7 +80,7 @@ def _decoded(
     wanted: frozenset[type],
     from_previews: bool,
     state: bytes = b"",
-) -> Generator[object, None, None]:
+) -> Generator[object]:
     """The media from a checkpoint's `state` on, with further checkpoints."""
     service = context.service
     if from_previews and service.revive:

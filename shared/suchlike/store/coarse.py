@@ -52,7 +52,7 @@ class Shortening:
     """A random rotation, scaled to bytes. It gives each byte a like share of the variance."""
 
     @classmethod
-    def fit(cls, rows: Array, size: int) -> "Shortening":
+    def fit(cls, rows: Array, size: int) -> Shortening:
         sample = _sample(rows, FITTING_ROWS)
         centred = sample - (mean := sample.mean(axis=0))
         axes = np.linalg.eigh(centred.T @ centred)[1][:, 1 - size :]
@@ -76,7 +76,7 @@ class Cells:
     """Cell `i` holds the ids from `starts[i]` up to `starts[i + 1]`."""
 
     @classmethod
-    def fit(cls, rows: Array) -> tuple["Cells", Array]:
+    def fit(cls, rows: Array) -> tuple[Cells, Array]:
         """The cells, and the rows' places in order of cell.
 
         Regions are found first and then divided, which costs the root of what one k-means would.

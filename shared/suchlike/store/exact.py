@@ -47,7 +47,7 @@ def _dense(space: Space, queries: Array, rows: Array) -> Array:
         return np.array([np.abs(held - query) @ np.ones(space.size, np.float32) for query in asked])
     # Around the queries, or rounding would swamp the distance between near twins.
     middle = asked.mean(axis=0)
-    asked, held = asked - middle, held - middle
+    asked, held = (np.subtract(rows, middle, dtype=np.float32) for rows in (asked, held))
     squares = np.einsum("ij,ij->i", held, held) - 2 * asked @ held.T
     squares += np.einsum("ij,ij->i", asked, asked)[:, None]
     return np.asarray(np.sqrt(squares.clip(0)))

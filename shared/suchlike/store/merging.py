@@ -38,7 +38,7 @@ def due(shards: Sequence[SealedShard]) -> list[SealedShard]:
     return group if unsound or len(group) > 1 else []
 
 
-def start(target: Path, sources: Sequence[SealedShard]) -> "subprocess.Popen[bytes]":
+def start(target: Path, sources: Sequence[SealedShard]) -> subprocess.Popen[bytes]:
     command = [sys.executable, "-P", "-m", __name__, target, *(each.folder for each in sources)]
     return subprocess.Popen(
         list(map(str, command)),

@@ -142,7 +142,7 @@ class SealedShard:
     def _between(self, first_keys: Array, stop_keys: Array) -> Array:
         return ranges(*(np.searchsorted(self.segments, keys) for keys in (first_keys, stop_keys)))
 
-    def _mapped(self, name: str, mode: Literal["r", "r+"]) -> "np.memmap":
+    def _mapped(self, name: str, mode: Literal["r", "r+"]) -> np.memmap:
         array: np.memmap = np.load(self.folder / f"{name}.npy", mode)
         return array
 

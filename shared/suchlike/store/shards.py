@@ -59,7 +59,7 @@ def request(space: Space, row: Array, limit: int, allowed: edge.Filter | None) -
 def loading(collection: str) -> Iterator[None]:
     try:
         yield
-    except (KeyboardInterrupt, SystemExit, Unavailable):
+    except KeyboardInterrupt, SystemExit, Unavailable:
         raise
     except BaseException as error:  # A panic in Edge is no `Exception`.
         cause = str(error).partition("\n")[0] or type(error).__name__

@@ -8,7 +8,7 @@ from importlib.metadata import entry_points
 from typing import Any, cast
 
 from suchlike.errors import SuchlikeError, Unavailable
-from suchlike.messages import R, Reply, Request, decode_reply, encode
+from suchlike.messages import Reply, Request, decode_reply, encode
 from suchlike.settings import Settings
 from suchlike.tracing import request_id
 
@@ -32,7 +32,7 @@ class Transport(ABC):
         self.settings = settings
         self.observer: Observer = lambda *_: None
 
-    async def call(self, service: str, request: Request[R]) -> R:
+    async def call[R: Reply](self, service: str, request: Request[R]) -> R:
         """The service's reply. Raises its error, or `Unavailable` if it cannot be reached."""
         request.request_id, started = request_id.get(), time.perf_counter()
         try:

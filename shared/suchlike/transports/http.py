@@ -54,7 +54,7 @@ class HttpTransport(Transport):
         await self._client.aclose()
 
 
-def service_app(responder: Responder) -> "Litestar":
+def service_app(responder: Responder) -> Litestar:
     import litestar
 
     @litestar.post("/v1/{verb:str}", status_code=200, request_max_body_size=FUNCTION_BYTES)

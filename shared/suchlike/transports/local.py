@@ -46,7 +46,7 @@ class LocalTransport(Transport):
         # An abandoned extraction ends with its worker. Other workers are worth keeping.
         return await (task if kind is Extract else asyncio.shield(task))
 
-    def _pool(self, service: str, kind: type[Request[Any]]) -> "_Pool":
+    def _pool(self, service: str, kind: type[Request[Any]]) -> _Pool:
         lane, owner = kind.lane, service if kind.lane == "query" else ""
         if self.settings.qdrant_url and kind in (Store, Forget):
             lane, owner = "ingest", "store"  # Any process can write to a server.
@@ -95,7 +95,7 @@ class _Pool:
             timer.cancel()
         await asyncio.gather(*(worker.stop() for worker in self._workers))
 
-    async def _take(self) -> "_Worker":
+    async def _take(self) -> _Worker:
         while self._idle:
             worker, timer = self._idle.popitem()
             if timer:
@@ -113,7 +113,7 @@ class _Pool:
         self._workers = {worker, *(other for other in self._workers if other.alive)}
         return worker
 
-    def _retire(self, worker: "_Worker") -> None:
+    def _retire(self, worker: _Worker) -> None:
         del self._idle[worker]
         worker.dismiss()
 

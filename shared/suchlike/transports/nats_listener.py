@@ -74,7 +74,7 @@ class Listener:
         self._draining = True
         if self._client.is_connected:
             with suppress(nats.errors.Error):
-                await asyncio.gather(*(one.drain() for one in self._subscriptions))
+                await asyncio.gather(*(one.drain() for one in self._subscriptions))  # type: ignore[no-untyped-call]
         while self._tasks:
             await asyncio.wait(self._tasks)
 

@@ -66,7 +66,7 @@ def main(lane: str) -> None:
         send(answer(service.decode(), wire, alive))
 
 
-def _receive(pipe: BinaryIO, requests: "queue.SimpleQueue[bytes]") -> None:
+def _receive(pipe: BinaryIO, requests: queue.SimpleQueue[bytes]) -> None:
     """In a thread, so that even a busy worker ends with its parent."""
     while len(header := pipe.read(LENGTH.size)) == LENGTH.size:
         requests.put(pipe.read(*LENGTH.unpack(header)))
@@ -102,7 +102,7 @@ def _explained(service: str, error: Exception) -> SuchlikeError:
 
 
 @cache
-def _runtime(service: str, alive: Callable[[], None]) -> "Runtime":
+def _runtime(service: str, alive: Callable[[], None]) -> Runtime:
     from suchlike.runtime import Runtime
 
     for entry_point in entry_points(group=ENTRY_POINTS, name=service):
