@@ -60,9 +60,9 @@ def _decode_recording(source: Source) -> Iterator[object]:
                 **tags_of(container.metadata, stream.metadata),
                 "duration": round(blocks.duration, 3),
                 "format": container.format.name.split(",")[0],
-                "codec": stream.codec_context.codec.canonical_name,
-                "sample_rate": stream.sample_rate,
-                "channels": stream.channels,
+                "codec": stream.cctx.codec.canonical_name,
+                "sample_rate": stream.cctx.sample_rate,
+                "channels": stream.cctx.channels,
             },
         )
 
@@ -86,7 +86,7 @@ def sound_track(container: InputContainer) -> av.AudioStream:
     stream = container.streams.best("audio")
     if not isinstance(stream, av.AudioStream):
         raise Unreadable("The file has no sound track.")
-    if not stream.codec_context:
+    if not stream.cctx:
         raise Unreadable("The sound is in a codec that cannot be decoded.")
     return stream
 
@@ -118,5 +118,5 @@ def _is_cut_short(path: Path, stream: av.AudioStream, seconds: float) -> bool:
         return False
     declared = float((stream.duration or 0) * (stream.time_base or 0))
     # With no length in the header, FFmpeg guesses one from the size and the first bit rate.
-    guessed = stream.bit_rate and stream.bit_rate / 8 * declared < 1.05 * size
+    guessed = stream.cctx.bit_rate and stream.cctx.bit_rate / 8 * declared < 1.05 * size
     return not guessed and seconds < 0.9 * declared - 0.5

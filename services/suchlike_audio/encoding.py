@@ -15,7 +15,8 @@ def encode_mp3(channels: Array, rate: int, tags: Mapping[str, str] = {}) -> byte
     with av.open(file := io.BytesIO(), "w", format="mp3") as container:
         container.metadata.update(tags)
         stream = container.add_stream("mp3", rate, layout=layout, bit_rate=80_000 * len(channels))
-        stream.options = {"compression_level": "7"}
+        # At a constant bit rate, LAME holds back more than FFmpeg can take at the end.
+        stream.cctx.options = {"compression_level": "7", "abr": "1"}
         frame = av.AudioFrame.from_ndarray(
             np.ascontiguousarray(channels, np.float32), "fltp", layout
         )

@@ -49,7 +49,7 @@ class Movie:
         self.format = container.format.name.split(",")[0]
         self.picture = _main_picture(container)
         sound = container.streams.best("audio")
-        self.sound = sound if isinstance(sound, av.AudioStream) and sound.codec_context else None
+        self.sound = sound if isinstance(sound, av.AudioStream) and sound.cctx else None
         self.rate = float(self.picture.guessed_rate or self.picture.average_rate or USUAL_RATE)
         self.duration = 0.0
         """Of what was played so far."""
@@ -71,7 +71,7 @@ class Movie:
 
     def skip_deblocking(self) -> None:
         """Saves up to a quarter of the decoding, for frames that will be reduced anyway."""
-        codec = self.picture.codec_context
+        codec = self.picture.cctx
         # The error builds up in frames that others are predicted from, and shows in small ones.
         large = codec.name == "h264" and min(codec.width, codec.height) >= HD_LINES
         codec.options["skip_loop_filter"] = "all" if large else "noref"
@@ -171,10 +171,10 @@ def _main_picture(container: InputContainer) -> av.VideoStream:
         raise Unreadable("The file has no moving picture.")
     best = container.streams.best("video")
     stream = next((stream for stream in streams if stream is best), streams[0])
-    if not stream.codec_context:
+    if not stream.cctx:
         raise Unreadable("The picture is in a codec that cannot be decoded.")
-    if stream.width * stream.height > MOST_PIXELS:
-        raise TooLarge(f"Frames of {stream.width} x {stream.height} are larger than 16K.")
-    stream.codec_context.thread_count = 1  # The workers already fill the cores.
-    stream.codec_context.options["max_pixels"] = str(MOST_PIXELS)
+    if stream.cctx.width * stream.cctx.height > MOST_PIXELS:
+        raise TooLarge(f"Frames of {stream.cctx.width} x {stream.cctx.height} are larger than 16K.")
+    stream.cctx.thread_count = 1  # The workers already fill the cores.
+    stream.cctx.options["max_pixels"] = str(MOST_PIXELS)
     return stream

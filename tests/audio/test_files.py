@@ -58,8 +58,28 @@ FILES = {
     ),
     "damaged.flac": lambda path: damaged(write(path, SONG, RATE, "flac")),
     "damaged.m4a": lambda path: damaged(write(path, SONG, RATE, "aac")),
-    "damaged.mp3": lambda path: damaged(write(path, SONG, RATE, "mp3")),
+    "damaged.mp3": lambda path: damaged(write(path, *at(44100), "mp3")),
 }
+
+
+def test_time_goes_on_through_packets_that_cannot_be_decoded(shelf, tmp_path):
+    path = damaged(write(tmp_path / "a.mp3", SONG, RATE, "mp3"))
+    with av.open(path) as container:
+        played = sum(float(packet.duration * packet.time_base) for packet in container.demux())
+    assert shelf.add(path).metadata["duration"] == pytest.approx(played, abs=0.06)
+
+
+def test_a_long_stereo_excerpt_is_whole(shelf, tmp_path):
+    path = write(tmp_path / "a.wav", *at(44100, 1, 0.5))
+    (tmp_path / "cut.mp3").write_bytes(SERVICE.excerpt(Source(path), 1, 11).content)
+    metadata = shelf.add(tmp_path / "cut.mp3").metadata
+    assert (metadata["channels"], metadata["duration"]) == (2, pytest.approx(10, abs=0.1))
+
+
+def test_tags_that_are_not_utf8_stay_text(shelf, tmp_path):
+    path = write(tmp_path / "a.wav", SONG, tags={"title": "caf?"})
+    path.write_bytes(path.read_bytes().replace(b"caf?", b"caf\xe9"))
+    assert shelf.add(path).metadata["title"] == "caf\ufffd"
 
 
 @pytest.mark.parametrize("name", FILES, ids=ascii)
@@ -159,7 +179,7 @@ def test_a_silent_query_says_so(shelf):
 def test_an_excerpt_is_cut_levelled_and_faded(tmp_path):
     source = Source(write(tmp_path / "quiet.wav", noise(8) / 10))
     with av.open(io.BytesIO(SERVICE.excerpt(source, 2, 5).content)) as container:
-        rate = container.streams.audio[0].rate
+        rate = container.streams.audio[0].cctx.sample_rate
         samples = np.hstack([frame.to_ndarray()[0] for frame in container.decode(audio=0)])
     assert len(samples) / rate == pytest.approx(3, abs=0.03)
     assert 20 * np.log10(samples.std()) == pytest.approx(-18, abs=1.5)

@@ -72,9 +72,13 @@ def write(
             frame if isinstance(frame, av.VideoFrame) else av.VideoFrame.from_ndarray(frame.copy())
             for frame in frames
         ]
-        stream.width, stream.height, stream.thread_count = frames[0].width, frames[0].height, 1
+        stream.cctx.width, stream.cctx.height, stream.cctx.thread_count = (
+            frames[0].width,
+            frames[0].height,
+            1,
+        )
         tick = Fraction(1, rate if times is None else 1000)
-        stream.codec_context.time_base = tick
+        stream.cctx.time_base = tick
         set_up(stream)
         track = None if sound is None else container.add_stream(sound_codec, SOUND_RATE)
         for number, frame in enumerate(frames):

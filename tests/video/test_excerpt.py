@@ -29,7 +29,7 @@ def test_an_excerpt_plays_the_span_in_step_with_its_sound(tmp_path, name, codec,
     excerpt = cut(path, 3, 5.5)
     with av.open(excerpt) as container:
         assert [stream.codec_context.name for stream in container.streams] == ["h264", "aac"]
-        assert container.streams.video[0].pix_fmt == "yuv420p"
+        assert container.streams.video[0].cctx.pix_fmt == "yuv420p"
     assert excerpt.read_bytes().index(b"moov") < excerpt.read_bytes().index(b"mdat")
     assert np.ravel(summary(excerpt).segments) == pytest.approx([0, 1, 1, 2.5], abs=0.07)
     (heard,) = read(excerpt, Sound)

@@ -78,7 +78,7 @@ def test_a_rotated_video_is_turned_once(tmp_path, turns, mirrored):
 
 def test_pixels_that_are_not_square_are_stretched(tmp_path):
     def tag(stream):
-        stream.codec_context.sample_aspect_ratio = Fraction(2)
+        stream.cctx.sample_aspect_ratio = Fraction(2)
 
     path = write(tmp_path / "a.mp4", [cv2.resize(STILL, (WIDTH // 2, HEIGHT))] * 3, set_up=tag)
     assert summary(path).metadata["width"] == WIDTH
@@ -105,7 +105,7 @@ def test_hdr_and_wide_gamut_become_srgb(tmp_path, code, curve):
     )
 
     def tag(stream):
-        codec = stream.codec_context
+        codec = stream.cctx
         codec.pix_fmt, codec.colorspace, codec.color_primaries = "yuv420p10le", 9, 9
         codec.color_trc = code
 
@@ -181,7 +181,7 @@ def test_an_mp4_with_sound_alone_is_not_video(tmp_path):
 
 def test_a_colour_matrix_that_ffmpeg_cannot_convert_still_gives_a_picture(tmp_path):
     def tag(stream):
-        stream.codec_context.colorspace = 8  # YCgCo
+        stream.cctx.colorspace = 8  # YCgCo
 
     frame = av.VideoFrame.from_ndarray(STILL).reformat(format="yuv420p")
     assert (
@@ -191,7 +191,7 @@ def test_a_colour_matrix_that_ffmpeg_cannot_convert_still_gives_a_picture(tmp_pa
 
 def test_cover_art_is_not_video(tmp_path):
     def as_cover(stream):
-        stream.pix_fmt, stream.disposition = "rgb24", av.stream.Disposition.attached_pic
+        stream.cctx.pix_fmt, stream.disposition = "rgb24", av.stream.Disposition.attached_pic
 
     covered = write(tmp_path / "a.mp4", [STILL], codec="png", sound=tones(1, 1), set_up=as_cover)
     assert not SERVICE.recognises(Source(covered))

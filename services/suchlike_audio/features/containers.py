@@ -17,6 +17,7 @@ FORMATS = (
     "obu,ogg,rm,smk,swf,wtv,yuv4mpegpipe"
 )
 STATE_THEIR_LENGTH = ("aiff", "flac", "mov", "w64", "wav", "wv")
+LONGEST_PACKET_SECONDS = 2
 LOWEST_RATE = 1000
 """Below this, resampling would blow a small file up to hours."""
 
@@ -37,7 +38,7 @@ def open_container(path: Path) -> InputContainer:
 
 
 def audio_frames(stream: av.AudioStream) -> Iterator[av.AudioFrame]:
-    """The stream from the container's position on. Like a player, it skips damaged packets."""
+    """The stream from the container's position on. Like a player, it mutes damaged packets."""
     assert isinstance(stream.container, InputContainer)
     seconds = (stream.duration or 0) * (stream.time_base or 0)
     if (
@@ -45,14 +46,25 @@ def audio_frames(stream: av.AudioStream) -> Iterator[av.AudioFrame]:
         and stream.container.format.name.split(",")[0] in STATE_THEIR_LENGTH
     ):
         raise TooLarge(f"The recording is longer than {MAX_HOURS} hours.")
-    if 0 < stream.sample_rate < LOWEST_RATE:
-        raise Unreadable(f"The sample rate is {stream.sample_rate} Hz, which holds no sound.")
-    decode = stream.codec_context.decode
+    if 0 < stream.cctx.sample_rate < LOWEST_RATE:
+        raise Unreadable(f"The sample rate is {stream.cctx.sample_rate} Hz, which holds no sound.")
+    decode, frame = stream.cctx.decode, None
     try:
         for packet in stream.container.demux(stream):
             try:
-                yield from decode(packet)
+                for frame in decode(packet):
+                    yield frame
             except av.FFmpegError:
-                continue
+                lost = float((packet.duration or 0) * (stream.time_base or 0))
+                if frame is not None and 0 < lost < LONGEST_PACKET_SECONDS:
+                    yield _silence(frame, lost)
     except av.InvalidDataError, av.EOFError:
         return
+
+
+def _silence(like: av.AudioFrame, seconds: float) -> av.AudioFrame:
+    frame = av.AudioFrame(like.format, like.layout, max(round(seconds * like.sample_rate), 1))
+    frame.sample_rate = like.sample_rate
+    for plane in frame.planes:
+        plane.update(bytes(plane.buffer_size))
+    return frame

@@ -1,4 +1,4 @@
-"""What trimesh cannot be left to do with a glTF file: find its buffers, and undo quantisation."""
+"""What trimesh cannot be left to do with a glTF file: find its buffers, and bound its size."""
 
 import json
 from os import SEEK_CUR
@@ -19,7 +19,6 @@ UNREAD_EXTENSIONS = {
 }
 ITEMS_PER_BYTE, ALWAYS_UNPACKED = 100, 1_000_000
 """An accessor without a buffer view is packed by Draco, or stands for any number of zeros."""
-LARGEST_BY_COMPONENT_TYPE = {5120: 127, 5121: 255, 5122: 32767, 5123: 65535}
 
 
 def read_header(path: Path) -> dict[str, Any]:
@@ -52,7 +51,6 @@ def unpacked(source: Source) -> tuple[bytes, dict[str, bytes]]:
     for buffer in header.get("buffers", ())[:1]:
         if "uri" not in buffer:
             buffers[buffer.setdefault("uri", "/")] = _binary_chunk(source.path)
-    _scale_normalised_positions(header)
     return json.dumps(header).encode(), buffers
 
 
@@ -72,18 +70,6 @@ def _binary_chunk(path: Path) -> bytes:
         if not 0 < length <= path.stat().st_size - file.tell():
             raise cut_short("GLB")
         return file.read(length)
-
-
-def _scale_normalised_positions(header: dict[str, Any]) -> None:
-    """Optimisers store positions as fractions of the largest integer, which trimesh takes whole."""
-    nodes = header.get("nodes", [])
-    for node in [node for node in nodes if "mesh" in node]:
-        attributes = header["meshes"][node["mesh"]]["primitives"][0]["attributes"]
-        accessor = header["accessors"][attributes.get("POSITION", 0)]
-        if accessor.get("normalized"):
-            scale = 1 / LARGEST_BY_COMPONENT_TYPE.get(accessor["componentType"], 1)
-            node.setdefault("children", []).append(len(nodes))
-            nodes.append({"mesh": node.pop("mesh"), "scale": [scale] * 3})
 
 
 def buffer_paths(source: Source, header: dict[str, Any]) -> dict[str, Path]:

@@ -23,11 +23,11 @@ def write_video(path, frames, rate, crf=23, preset="veryfast", sound=None):
     """RGB arrays as H.264, with float samples at `SOUND_RATE` as stereo AAC."""
     with av.open(path, "w") as container:
         stream = container.add_stream("libx264", rate, {"crf": str(crf), "preset": preset})
-        stream.thread_count = 1
+        stream.cctx.thread_count = 1
         track = None if sound is None else container.add_stream("aac", SOUND_RATE)
         for number, rgb in enumerate(frames):
             if not number:
-                stream.height, stream.width = rgb.shape[:2]
+                stream.cctx.height, stream.cctx.width = rgb.shape[:2]
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb), "rgb24")
             container.mux(stream.encode(frame))
             if track:
