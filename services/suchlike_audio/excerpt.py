@@ -39,8 +39,7 @@ def excerpt(source: Source, start: float, end: float) -> Excerpt:
     cut = cut.apply_gain(gain)
     if len(cut) > 2 * FADE_MILLISECONDS:
         cut = cut.fade_in(FADE_MILLISECONDS).fade_out(FADE_MILLISECONDS)
-    channels = np.frombuffer(cut.raw_data, "<i2")[None] / 32768
-    return Excerpt(encode_mp3(channels, RATE), "audio/mpeg")
+    return Excerpt(encode_mp3(np.frombuffer(cut.raw_data, "<i2") / 32768, RATE), "audio/mpeg")
 
 
 def _read(source: Source, start: float, end: float) -> tuple[Array, float]:

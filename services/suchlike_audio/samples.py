@@ -90,4 +90,4 @@ def write_samples(folder: Path) -> None:
     for title, tune in TUNES.items():
         name = title.lower().replace(",", "").replace(" ", "-")
         tags = {"title": title, "artist": "Suchlike", "album": "Generated tunes"}
-        (folder / f"{name}.mp3").write_bytes(encode_mp3(tune.render()[None], RATE, tags))
+        (folder / f"{name}.mp3").write_bytes(encode_mp3(tune.render(), RATE, tags))

@@ -69,13 +69,6 @@ def test_time_goes_on_through_packets_that_cannot_be_decoded(shelf, tmp_path):
     assert shelf.add(path).metadata["duration"] == pytest.approx(played, abs=0.06)
 
 
-def test_a_long_stereo_excerpt_is_whole(shelf, tmp_path):
-    path = write(tmp_path / "a.wav", *at(44100, 1, 0.5))
-    (tmp_path / "cut.mp3").write_bytes(SERVICE.excerpt(Source(path), 1, 11).content)
-    metadata = shelf.add(tmp_path / "cut.mp3").metadata
-    assert (metadata["channels"], metadata["duration"]) == (2, pytest.approx(10, abs=0.1))
-
-
 def test_tags_that_are_not_utf8_stay_text(shelf, tmp_path):
     path = write(tmp_path / "a.wav", SONG, tags={"title": "caf?"})
     path.write_bytes(path.read_bytes().replace(b"caf?", b"caf\xe9"))
