@@ -20,7 +20,7 @@ from suchlike.service import Excerpt
 from suchlike.settings import Settings
 from suchlike.streaming import Channel
 from suchlike.transports import open_transport, service_names
-from suchlike_gateway import classes, duplicates, maintenance
+from suchlike_gateway import classes, duplicates, maintenance, training
 from suchlike_gateway.catalogue import Catalogue, jobs, paths, tags, upkeep, views
 from suchlike_gateway.ingest.originals import original
 from suchlike_gateway.ingest.pipeline import Pipeline
@@ -31,7 +31,6 @@ from suchlike_gateway.search import names, planning
 from suchlike_gateway.search.conversation import Conversation
 from suchlike_gateway.search.execution import Execution
 
-TRAINING_OBJECTS = 1000
 MAX_EXCERPT_SECONDS = 120
 
 
@@ -149,26 +148,8 @@ class Gateway(Library):
         await self.pipeline.intake.add(list(map(canonical, paths)), profile, categories)
 
     async def train(self, category: str) -> None:
-        await self.registry.refresh()
-        trainable = {
-            (service, name): features
-            for service, manifest in (await self.registry.offer()).manifests.items()
-            for name, one in manifest.categories.items()
-            if (features := [f for f in one.features if manifest.features[f].trainable])
-        }
-        if category not in (choice := sorted({name for _, name in trainable})):
-            raise BadRequest(f"Only these categories can be trained: {', '.join(choice)}.")
-        for (service, name), features in trainable.items():
-            if name == category and (examples := await self._examples(service)):
-                reply = await self.transport.call(service, messages.Train(features, examples))
-                await self.registry.adopt_training(reply.features)
-                return self.pipeline.wake()
-        raise BadRequest(f"The library has no files to train {category} on.")
-
-    async def _examples(self, media_type: str) -> dict[int, messages.MediaRef]:
-        numbers = await self.catalogue.read(views.sample, media_type, TRAINING_OBJECTS)
-        found = {n: original(await self.catalogue.read(paths.files_of, n)) for n in numbers}
-        return {number: located[1] for number, located in found.items() if located}
+        await training.train(self.parts, category)
+        self.pipeline.wake()
 
     async def delete(self, id: str) -> None:
         await self.pipeline.clearing.forget(await self.catalogue.read(views.number_of, id))
