@@ -17,12 +17,19 @@ import pytest
 from suchlike import api
 from suchlike.blobs import object_key
 from suchlike.errors import Disconnected, NotFound, SuchlikeError, Unavailable
-from tests.support import eventually, settled
+from tests.support import Product, eventually, settled
 
 HELD = "SELECT number, version, stage FROM objects JOIN files ON object = number"
 UNFINISHED = (
     "SELECT 1 FROM files WHERE state = 0 UNION SELECT 1 FROM notes WHERE name LIKE 'refill%'"
 )
+
+
+def without_models(folder, name="library", **settings):
+    """Neural features are postponed, which spares most of the work."""
+    product = Product(folder / name, models=folder / "no-models", **settings)
+    product.environment["XDG_CACHE_HOME"] = str(folder / "no-models")
+    return product
 
 
 def listed(client):
@@ -241,8 +248,9 @@ def damaged(content, random):
 def send_damaged(client, originals, count, seed, searched_share=0.2):
     """Uploads damaged copies of the files, or searches with them. Counts the outcomes."""
     chance, tally, accepted = random.Random(seed), Counter(), set()
+    failed_before = settled(client).failed
     intact = {client.upload(path).id for path in originals}
-    assert not settled(client).failed
+    assert settled(client).failed == failed_before
     with httpx.Client(base_url=client.url, timeout=None) as http:
         for number in range(count):
             path = originals[number % len(originals)]
@@ -256,7 +264,7 @@ def send_damaged(client, originals, count, seed, searched_share=0.2):
             else:
                 tally["refused" if reply.status_code < 500 else "server errors"] += 1
                 tally.update(_mishaps(file[0], reply.json()["detail"]))
-            if number % 500 == 499:
+            if number % 250 == 249:
                 settled(client)
     failed = {one.path: one.reason for one in settled(client).failed}
     visible = {one.id for one in listed(client)}

@@ -77,7 +77,8 @@ def _configure_sqlite(connection: Any, _: object) -> None:
     connection.isolation_level = None  # The driver would leave reads out of transactions.
     connection.create_function("lower", 1, fold, deterministic=True)  # Its own knows only ASCII.
     # FULL, since a commit acknowledges uploads and tags, and precedes the deleting of blobs.
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+    # A forgotten photo's place and tags must not linger in free pages.
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")
 
 

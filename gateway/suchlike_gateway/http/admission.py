@@ -2,19 +2,25 @@
 
 import asyncio
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from heapq import nlargest
 from typing import Any
 
 from litestar.exceptions import HTTPException, WebSocketException
-from litestar.status_codes import WS_1009_MESSAGE_TOO_BIG
+from litestar.status_codes import WS_1009_MESSAGE_TOO_BIG, WS_1013_TRY_AGAIN_LATER
 from litestar.types import ASGIApp
 
+from suchlike.api.stream import KEPT_QUERIES
 from suchlike.errors import BadRequest, TooLarge, Unavailable
 from suchlike.serving import refuse
 
 AT_ONCE = {"queries": 64, "uploads": 16, "sockets": 64, "other jobs": 64}
 MAX_HELD_BYTES = 2 << 30
 """Of all request bodies together, but for uploads, which go to the disk."""
+CROWDED = "The server is busy with large requests. Try again."
 MAX_VALUES = 1_000_000
 """In a query. Parsing makes a hundred bytes of each, so they are counted first."""
 SILENCE_SECONDS = 60
@@ -46,24 +52,34 @@ class Admission:
         async def admit(scope: Any, receive: Any, send: Any) -> None:
             if not (kind := _kind(scope)):
                 return await app(scope, receive, send)
-            if self._under_way[kind] >= AT_ONCE[kind]:
-                busy = Unavailable(f"The server is busy with {AT_ONCE[kind]} {kind}. Try again.")
-                return await refuse(scope, send, busy, {"retry-after": "1"})
             is_form = (
                 dict(scope["headers"]).get(b"content-type", b"").startswith(b"multipart/form-data")
             )
             body = _Body(
                 receive, self._bodies, kind != "uploads", kind == "queries" and not is_form
             )
-            self._under_way[kind] += 1
-            self._bodies.add(body)
-            try:
+            with ExitStack() as stack:
+                try:
+                    stack.enter_context(self._place(kind))
+                except Unavailable as busy:
+                    return await refuse(scope, send, busy, {"retry-after": "1"})
+                self._bodies.add(body)
+                stack.callback(self._bodies.remove, body)
+                # A socket's queries count with those that come as requests.
+                scope["state"]["admit_query"] = partial(self._place, "queries")
                 return await app(scope, body.message if kind == "sockets" else body.chunk, send)
-            finally:
-                self._under_way[kind] -= 1
-                self._bodies.remove(body)
 
         return admit
+
+    @contextmanager
+    def _place(self, kind: str) -> Iterator[None]:
+        if self._under_way[kind] >= AT_ONCE[kind]:
+            raise Unavailable(f"The server is busy with {AT_ONCE[kind]} {kind}. Try again.")
+        self._under_way[kind] += 1
+        try:
+            yield
+        finally:
+            self._under_way[kind] -= 1
 
 
 @dataclass(eq=False)
@@ -77,6 +93,7 @@ class _Body:
     size: int = 0
     values: int = 0
     has_more: bool = True
+    largest_messages: list[int] = field(default_factory=list)
 
     async def chunk(self) -> Any:
         try:
@@ -92,13 +109,21 @@ class _Body:
         self.values += _values_in(chunk) if self.is_parsed else 0
         if self.values > MAX_VALUES:
             raise TooLarge(f"A query may have {MAX_VALUES:,} values.")
-        if self.size and sum(body.size for body in self.all_bodies) > MAX_HELD_BYTES:
-            raise Unavailable("The server is busy with large requests. Try again.")
+        if self._overflows():
+            raise Unavailable(CROWDED)
         return event
 
     async def message(self) -> Any:
         event = await self.receive()
-        if _values_in(event.get("text") or event.get("bytes") or "") > MAX_VALUES:
+        if _values_in(content := event.get("text") or event.get("bytes") or "") > MAX_VALUES:
             detail = f"A message may have {MAX_VALUES:,} values."
             raise WebSocketException(detail=detail, code=WS_1009_MESSAGE_TOO_BIG)
+        # A socket keeps its last queries, files and all, which are at most its largest messages.
+        self.largest_messages = nlargest(KEPT_QUERIES, [*self.largest_messages, len(content)])
+        self.size = sum(self.largest_messages)
+        if content and self._overflows():
+            raise WebSocketException(detail=CROWDED, code=WS_1013_TRY_AGAIN_LATER)
         return event
+
+    def _overflows(self) -> bool:
+        return bool(self.size) and sum(body.size for body in self.all_bodies) > MAX_HELD_BYTES

@@ -1,6 +1,7 @@
 """Opening a picture file by its content."""
 
 import struct
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -30,6 +31,8 @@ DAMAGED = (OSError, SyntaxError, ValueError, TypeError, LookupError, ArithmeticE
 pillow_heif.register_heif_opener(depth_images=False, aux_images=False, decode_threads=1)
 # Pillow refuses at twice this. Its default would refuse a large panorama.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2
+# Its remarks on odd tags name no file, and would litter the terminal.
+warnings.filterwarnings("ignore", module=r"PIL\.")
 
 
 @contextmanager
