@@ -14,6 +14,18 @@ LINTERS = (["ruff", "check"], ["ruff", "format", "--check"], ["lint-imports"], [
 PAGE_CHECKS = ["npm", "run", "--silent", "check"]
 CONDA_PACKAGES = {"weed": "seaweedfs", "docker-compose": "docker-compose"}
 """By the program that the deployment tests need."""
+LONGEST_FIRST = (
+    "tests/web/test_page.py",
+    "tests/classes/test_product.py",
+    "tests/test_end_to_end.py",
+    "tests/gateway/test_ingest.py",
+    "tests/deploy",
+    "tests/model3d",
+    "tests/video",
+    "tests/gateway",
+    "tests/image",
+)
+"""A worker takes a whole file, so a long one that started late would leave the others idle."""
 
 
 def fetch_nats_server() -> None:
@@ -55,21 +67,42 @@ def linters() -> list[list[str]]:
     return commands
 
 
+def lint() -> list[str]:
+    """The names of the linters that fail."""
+    failed = []
+    for command in linters():
+        done = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        if done.returncode:
+            print(done.stdout.decode(errors="replace"), flush=True)
+            failed.append(Path(command[0]).name)
+    return failed
+
+
+def test(*arguments: str) -> list[str]:
+    spread = ["-n", "auto", "--maxprocesses", "4", "--dist", "loadfile", "--no-loadscope-reorder"]
+    done = subprocess.run([str(PROGRAMS / "pytest"), "-q", *spread, *arguments], cwd=ROOT)
+    return ["pytest"] if done.returncode else []
+
+
+def test_files() -> list[str]:
+    files = sorted(path.relative_to(ROOT).as_posix() for path in ROOT.glob("tests/**/test_*.py"))
+    return sorted(files, key=lambda file: [not file.startswith(one) for one in LONGEST_FIRST])
+
+
 def main() -> None:
     prepare("test")
+    # Each test starts processes, which would otherwise compile our source every time.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     with ThreadPoolExecutor() as pool:
         fetchers = fetch_nats_server, fetch_conda_programs, fetch_page_tools
         for fetching in [pool.submit(fetch) for fetch in fetchers]:
             fetching.result()
-    # Each test starts processes, which would otherwise compile our source every time.
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    spread = ["-n", "auto", "--maxprocesses", "4", "--dist", "loadfile"]
-    pytest = [str(PROGRAMS / "pytest"), "-q", *spread, *sys.argv[1:]]
-    failed = [
-        Path(command[0]).name
-        for command in ([pytest] if sys.argv[1:] else [*linters(), pytest])
-        if subprocess.run(command, cwd=ROOT).returncode
-    ]
+        if sys.argv[1:]:
+            failed = test(*sys.argv[1:])
+        else:
+            # The linters use the time in which tests wait for downloads and servers.
+            linting = pool.submit(lint)
+            failed = test("--durations=10", *test_files()) + linting.result()
     if failed:
         sys.exit(f"Failed: {', '.join(failed)}")
 
