@@ -194,17 +194,19 @@ class Blobs:
 
 def _move_durably(path: Path, new_path: Path) -> None:
     """The store's own package never syncs."""
-    _sync(path, os.O_RDWR)
+    sync(path)
     created = [folder for folder in new_path.parents[:2] if not folder.exists()]
     new_path.parent.mkdir(parents=True, exist_ok=True)
     path.replace(new_path)
-    if sys.platform != "win32":  # It cannot open a folder.
-        for entry in (new_path, *created):
-            _sync(entry.parent, os.O_RDONLY)
+    for entry in (new_path, *created):
+        sync(entry.parent)
 
 
-def _sync(path: Path, mode: int) -> None:
-    descriptor = os.open(path, mode)
+def sync(path: Path) -> None:
+    """Writes a file's content, or a folder's entries, through to the disk."""
+    if (is_folder := path.is_dir()) and sys.platform == "win32":  # It cannot open a folder.
+        return
+    descriptor = os.open(path, os.O_RDONLY if is_folder else os.O_RDWR)
     try:
         os.fsync(descriptor)
     finally:
