@@ -9,6 +9,7 @@ from functools import partial
 from heapq import nlargest
 from typing import Any
 
+from litestar import Request
 from litestar.exceptions import HTTPException, WebSocketException
 from litestar.status_codes import WS_1009_MESSAGE_TOO_BIG, WS_1013_TRY_AGAIN_LATER
 from litestar.types import ASGIApp
@@ -52,12 +53,8 @@ class Admission:
         async def admit(scope: Any, receive: Any, send: Any) -> None:
             if not (kind := _kind(scope)):
                 return await app(scope, receive, send)
-            is_form = (
-                dict(scope["headers"]).get(b"content-type", b"").startswith(b"multipart/form-data")
-            )
-            body = _Body(
-                receive, self._bodies, kind != "uploads", kind == "queries" and not is_form
-            )
+            is_text = kind == "queries" and Request(scope).content_type[0] != "multipart/form-data"
+            body = _Body(receive, self._bodies, is_held=kind != "uploads", is_parsed=is_text)
             with ExitStack() as stack:
                 try:
                     stack.enter_context(self._place(kind))
