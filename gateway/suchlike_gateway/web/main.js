@@ -11,7 +11,6 @@ import { toast } from "./lib/toast.js";
 import { PAGES, Pages } from "./pages/pages.js";
 import { isReady, titleOf } from "./query/terms.js";
 import { formerScroll, onRoute, route } from "./router.js";
-
 import { dropZones } from "./shell/drop.js";
 import { frame } from "./shell/frame.js";
 import { signIn } from "./shell/session.js";
@@ -22,7 +21,7 @@ async function start() {
   if (!reachable) throw new Error(UNREACHABLE);
   const pages = new Pages();
   const gallery = new Gallery(showDetails);
-  const details = new DetailsDialog((id) => gallery.grid.focus(id));
+  const details = new DetailsDialog(gallery);
   const main = h("main", {}, gallery.element, pages.element);
   fill(document.body, ...frame(signOut), main, details.element);
   dropZones();

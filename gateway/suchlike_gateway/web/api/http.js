@@ -48,15 +48,17 @@ export function categories() {
  * `fetch` cannot tell how much it has sent.
  * @param {File} file
  * @param {(sent: number) => void} onProgress
+ * @param {AbortSignal} signal
  * @returns {Promise<void>}
  */
-export function upload(file, onProgress) {
+export function upload(file, onProgress, signal) {
   const [form, call] = [new FormData(), new XMLHttpRequest()];
   form.set("file", file, file.name);
   return new Promise((resolve, reject) => {
     call.upload.onprogress = (event) => onProgress((event.loaded / event.total) * file.size);
     call.onloadend = () =>
       call.status === 202 ? resolve() : reject(failure(call.status, call.responseText));
+    signal.onabort = () => call.abort();
     call.open("POST", "/v1/objects");
     call.send(form);
   });

@@ -1,10 +1,12 @@
 /** One object over the whole window, opened at its match. */
 
 /** @import { Details, Hit, Item } from "../api/types.js" */
+/** @import { Gallery } from "../gallery/gallery.js" */
 import { json, objectAddress, request } from "../api/http.js";
 import { refreshStatus } from "../api/status.js";
+import { grader } from "../judging/grader.js";
 import { blank, button, iconButton, spinner } from "../lib/controls.js";
-import { ARROWS, fill, h, isTyping } from "../lib/dom.js";
+import { ARROWS, fill, h, isTyping, pressShortcut } from "../lib/dom.js";
 import { isUpload, reason } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { drawOver, findSimilar } from "../query/actions.js";
@@ -14,20 +16,13 @@ import { factsOf } from "./facts.js";
 import { model } from "./model.js";
 import { picture } from "./picture.js";
 import { player } from "./player.js";
+import { onSwipe } from "./swipe.js";
 import { timeline } from "./timeline.js";
 
 /** @typedef {{element: HTMLElement, seek?: (seconds: number) => void, close?: () => void}} Viewer */
 
 /** @type {Record<string, typeof picture | undefined>} */
 const VIEWERS = { audio: player, video: player, model3d: model };
-
-/** @param {Details} object */
-async function removeUpload({ id, name }) {
-  if (!confirm(`Remove the upload ${name} from the library?`)) return;
-  await request(objectAddress(id), { method: "DELETE" });
-  amend({ open: "", at: null });
-  await refreshStatus();
-}
 
 export class DetailsDialog {
   #title = h("h2", { id: "details-title" });
@@ -62,16 +57,18 @@ export class DetailsDialog {
   /** @type {Viewer | undefined} */
   #viewer;
   #loading = new AbortController();
-  #onClose;
+  #gallery;
 
-  /** @param {(id: string) => void} onClose */
-  constructor(onClose) {
-    this.#onClose = onClose;
+  /** @param {Gallery} gallery */
+  constructor(gallery) {
+    this.#gallery = gallery;
     this.element.onclose = () => route.open && !this.element.open && closeDetails();
     this.element.onkeydown = (event) => {
-      if (!event.defaultPrevented && !event.altKey && !isTyping(event))
-        this.#step(ARROWS[event.key]?.[0]);
+      if (event.defaultPrevented || event.altKey || isTyping(event)) return;
+      pressShortcut(this.element, event);
+      this.#step(ARROWS[event.key]?.[0]);
     };
+    onSwipe(this.#body, ".stage > img", (by) => this.#step(by));
   }
 
   /** Follows the route. After a reload, the results come later than the object. @param {Item[]} items */
@@ -97,7 +94,7 @@ export class DetailsDialog {
       this.#load();
     } else {
       this.element.close();
-      this.#onClose(former);
+      this.#gallery.returnTo(former);
     }
   }
 
@@ -105,6 +102,15 @@ export class DetailsDialog {
     const position = this.#items.findIndex(({ id }) => id === this.#id);
     const next = by && position >= 0 && this.#items[position + by];
     if (next) amend({ open: next.id, at: null });
+  }
+
+  /** @param {Details} object */
+  async #removeUpload({ id, name }) {
+    if (!confirm(`Remove the upload ${name} from the library?`)) return;
+    await request(objectAddress(id), { method: "DELETE" });
+    amend({ open: "", at: null });
+    this.#gallery.remove(id);
+    await refreshStatus();
   }
 
   async #load() {
@@ -149,9 +155,9 @@ export class DetailsDialog {
         button("search", "Like this part", () => findSimilar(object, part())),
       ["image", "video"].includes(media_type) &&
         button("brush", "Draw over", () => drawOver(object, part())),
-
-      object.paths.every(isUpload) && button("trash", "Remove", () => removeUpload(object)),
+      object.paths.every(isUpload) && button("trash", "Remove", () => this.#removeUpload(object)),
     );
+    const grades = hit && grader(hit, () => this.#gallery.ratings).element;
     this.#viewer = viewer;
     Object.assign(this.#download, {
       href: `${objectAddress(id)}/content`,
@@ -162,7 +168,7 @@ export class DetailsDialog {
     fill(
       this.#body,
       h("div", { class: "viewer" }, viewer.element, line?.element),
-      h("div", { class: "side" }, actions, ...factsOf(object, hit)),
+      h("div", { class: "side" }, grades, actions, ...factsOf(object, hit)),
     );
   }
 }

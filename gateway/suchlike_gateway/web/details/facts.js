@@ -8,9 +8,14 @@ import { icon } from "../lib/icons.js";
 import { nameOf } from "../query/categories.js";
 import { tagEditor } from "./tags.js";
 
+/** Whole pixels, or a model's own units. @param {number} length */
+const side = (length) => String(Number.isInteger(length) ? length : Number(length.toPrecision(4)));
 /** @type {Record<string, (value: number) => string>} */
 const UNITS = {
   size: bytes,
+  width: side,
+  height: side,
+  depth: side,
   duration: (seconds) => clock(seconds, seconds < 10 ? 1 : 0),
   exposure: (seconds) =>
     seconds && seconds < 0.3 ? `1/${Math.round(1 / seconds)} s` : `${seconds} s`,
@@ -53,8 +58,7 @@ function why({ score, scores, contributions, verified, media_type }) {
     h("p", { class: "verdict" }, h("b", {}, percent(score)), verdict),
     h("ul", { class: "scores" }, ...rows),
     !verified &&
-      rows.length > 1 &&
-      h("p", { class: "hint" }, "The solid parts add up to the score."),
+      h("p", { class: "hint" }, "A bar is one score alone, and its solid part what that adds."),
   );
 }
 

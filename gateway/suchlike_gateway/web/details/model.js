@@ -17,7 +17,11 @@ const ZOOM_KEYS = { "+": 1.2, "=": 1.2, "-": 1 / 1.2 };
 export function model(object) {
   const label = `${object.name}. Arrow keys turn it, and plus and minus zoom.`;
   const canvas = h("canvas", { role: "application", tabindex: 0, "aria-label": label });
-  const element = h("div", { class: "stage" }, spinner("Loading the model"));
+  const element = h(
+    "div",
+    { class: "stage" },
+    h("div", { class: "note" }, spinner("Loading"), "Preparing the model"),
+  );
   const camera = { around: 0.61, above: 0.44, zoom: 0.9 };
   const closing = new AbortController();
   /** @type {Map<number, PointerEvent>} */

@@ -4,20 +4,36 @@
 /** @import { Viewer } from "./details.js" */
 import { objectAddress, request } from "../api/http.js";
 import { warning } from "../lib/controls.js";
-import { h } from "../lib/dom.js";
+import { h, placeIn, styled } from "../lib/dom.js";
 import { reason } from "../lib/format.js";
 
 const SHOWN_AS_THEY_ARE = /^(jpeg|mpo|png|gif|webp|avif|bmp)$/i;
 const LARGEST_BYTES = 25e6;
 const LARGEST_PIXELS = 50e6;
+const LEAST_ZOOM = 2;
+
+/** A click shows the picture's own pixels, and the mouse then moves over it. Fingers pinch.
+ * @param {HTMLElement} stage @param {HTMLImageElement} image */
+function magnify(stage, image) {
+  stage.onpointermove = (event) => {
+    const [x, y] = placeIn(stage, event);
+    styled(image, { origin: `${100 * x}% ${100 * y}%` });
+  };
+  image.onpointerup = ({ pointerType, button }) => {
+    if (pointerType !== "mouse" || button) return;
+    const { naturalWidth, naturalHeight, clientWidth, clientHeight } = image;
+    const zoom = Math.max(naturalWidth / clientWidth, naturalHeight / clientHeight, LEAST_ZOOM);
+    styled(image, { zoom }).classList.toggle("zoomed");
+  };
+}
 
 /** @param {Details} object @param {number} at @param {(at: number) => void} onTime @returns {Viewer} */
 export function picture(object, at, onTime) {
   const { format, size, width, height, pages } = object.metadata;
   const isLight = Number(size) <= LARGEST_BYTES && Number(width) * Number(height) <= LARGEST_PIXELS;
   const address = objectAddress(object.id);
-  const image = h("img", { alt: object.name, src: object.thumbnail });
-  const element = h("div", { class: "stage" }, image);
+  const image = h("img", { alt: object.name, src: object.thumbnail, draggable: "false" });
+  const element = h("div", { class: "stage still" }, image);
   let wanted = -1;
 
   /** The thumbnail stands in until the picture has come. @param {number} page @param {string} src */
@@ -41,6 +57,7 @@ export function picture(object, at, onTime) {
       .catch((error) => element.append(warning(reason(error))));
   }
 
+  magnify(element, image);
   seek(at);
   return { element, seek };
 }

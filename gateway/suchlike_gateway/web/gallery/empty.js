@@ -43,6 +43,7 @@ export function nothingToShow(error, retry) {
   return blank(
     "search",
     "Nothing matches",
+    status.pending > 0 && h("p", {}, "Some files are still being indexed. Try again later."),
     isExact && h("p", {}, "Move the slider towards “roughly like” to see what comes near."),
     isFiltered && button("filter", "Clear the filters", () => go({ type: "", where: [] })),
   );

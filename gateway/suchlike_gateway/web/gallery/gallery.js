@@ -30,7 +30,7 @@ export class Gallery {
   #notes = h("div", { class: "notes" });
   #foot = h("div", { class: "foot" });
   grid = new Grid(
-    (item) => tile(item, () => this.#ratings),
+    (item) => tile(item, () => this.ratings),
     () => this.#source instanceof Listing && this.#source.loadMore(),
   );
   /** @type {Search | Listing | undefined} */
@@ -38,12 +38,13 @@ export class Gallery {
   /** Kept during a search, so that Back returns to the same tiles. @type {Listing | undefined} */
   #listing;
   /** @type {Ratings | undefined} */
-  #ratings;
+  ratings;
   /** How far the source's results have come onto the screen. @type {"waiting" | "due" | "shown" | "read"} */
   #stage = "waiting";
   #timer = 0;
   #query = queryOf(route);
   #counts = JSON.stringify(status.objects);
+  #wasReachable = true;
   #onTiles;
 
   /** @param {() => void} onTiles */
@@ -64,7 +65,23 @@ export class Gallery {
       };
       this.grid.element.addEventListener(type, notice, { passive: true });
     }
-    onStatus(() => this.#followLibrary());
+    onStatus(() => {
+      this.#followLibrary();
+      this.#draw();
+    });
+    addEventListener("scroll", () => this.#followLibrary(), { passive: true });
+  }
+
+  /** From an object's details, in which it may have been rated. @param {string} id */
+  returnTo(id) {
+    this.grid.redraw();
+    this.grid.focus(id);
+  }
+
+  /** @param {string} id Of an object that has left the library. */
+  remove(id) {
+    this.#source?.remove(id);
+    this.#draw();
   }
 
   /** Follows the route. @param {boolean} visible */
@@ -79,6 +96,7 @@ export class Gallery {
       if (source instanceof Search && source.reweigh(query)) this.#stage = "shown";
       else this.#start(asksAnew || !source ? FIRST_RESULTS : undefined, route.builder && !!source);
     }
+    this.#followLibrary();
     this.#followRatings();
     this.#draw();
   }
@@ -116,18 +134,18 @@ export class Gallery {
     const counts = JSON.stringify(status.objects);
     if (counts !== this.#counts) this.#listing = undefined;
     this.#counts = counts;
-    const isOutdated = !this.#listing || (this.#listing.error && reachable);
+    const isOutdated = !this.#listing || (this.#listing.error && reachable && !this.#wasReachable);
+    this.#wasReachable = reachable;
     if (this.#source instanceof Listing && isOutdated && scrollY < 100 && !route.open) {
       this.#source = this.#list();
     }
-    if (this.#source) this.#draw();
   }
 
   #followRatings() {
     const wanted = route.rating && this.#query.terms.length > 0;
-    if (wanted ? this.#ratings && isSameQuestion(this.#ratings.query, this.#query) : !this.#ratings)
+    if (wanted ? this.ratings && isSameQuestion(this.ratings.query, this.#query) : !this.ratings)
       return;
-    this.#ratings = wanted ? new Ratings(this.#query, () => this.grid.redraw()) : undefined;
+    this.ratings = wanted ? new Ratings(this.#query, () => this.grid.redraw()) : undefined;
     this.grid.element.classList.toggle("rating", wanted);
     this.grid.redraw();
   }
@@ -135,8 +153,13 @@ export class Gallery {
   /** The tiles to show now, or nothing if the old ones should stay for the moment.
    * @param {Search | Listing} source @returns {Item[] | undefined} */
   #tilesOf(source) {
-    if (source instanceof Listing)
-      return source.running && !source.items.length ? undefined : source.items;
+    if (source instanceof Listing) {
+      // After a reload, the pages down to where the reader was come first.
+      const isShort = this.grid.heightOf(source.items.length) < formerScroll() + innerHeight;
+      const waits = this.#stage === "waiting" && isShort && source.hasMore;
+      if (waits) source.loadMore();
+      return waits || (source.running && !source.items.length) ? undefined : source.items;
+    }
     const hits = (!source.error && source.ranking?.results) || [];
     if (this.#stage === "read") return source.error ? [] : inPlace(this.grid.items, hits);
     if (!source.running) return hits;

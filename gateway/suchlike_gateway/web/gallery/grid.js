@@ -15,7 +15,6 @@ export class Grid {
   items = [];
   /** @type {Map<string, Tile & {item?: Item, place?: string}>} */
   #tiles = new Map();
-  #columns = 1;
   #makeTile;
   #onNearEnd;
 
@@ -59,23 +58,32 @@ export class Grid {
     if (!arrow || event.altKey) return;
     event.preventDefault();
     const next =
-      this.items.findIndex((item) => item.id === id) + arrow[0] + arrow[1] * this.#columns;
+      this.items.findIndex((item) => item.id === id) + arrow[0] + arrow[1] * this.#layout().columns;
     if (this.items[next]) this.focus(this.items[next].id);
   }
 
-  /** @param {string} [kept] A tile that stays even out of view. */
-  #draw(glides = false, kept = this.#focused()) {
+  /** The pixels that some tiles take up. @param {number} count */
+  heightOf(count) {
+    const { columns, pitch } = this.#layout();
+    return Math.ceil(count / columns) * pitch;
+  }
+
+  #layout() {
     const { top, width: across } = this.element.getBoundingClientRect();
-    if (!across) return;
     const style = getComputedStyle(this.element);
     const [least, gap, caption] = ["least", "gap", "caption"].map((name) =>
       Number.parseFloat(style.getPropertyValue(`--${name}`)),
     );
     const columns = Math.max(Math.floor((across + gap) / (least + gap)), 1);
     const width = (across + gap) / columns - gap;
-    const pitch = Math.round(width * 0.75) + caption + gap;
+    return { top, columns, width, gap, pitch: Math.round(width * 0.75) + caption + gap };
+  }
+
+  /** @param {string} [kept] A tile that stays even out of view. */
+  #draw(glides = false, kept = this.#focused()) {
+    const { top, columns, width, gap, pitch } = this.#layout();
+    if (!(width > 0)) return;
     const rows = Math.ceil(this.items.length / columns);
-    this.#columns = columns;
     styled(this.element, { width: `${width}px`, height: `${rows * pitch}px` });
 
     // One row stays even out of view, for Tab to land on.

@@ -3,9 +3,11 @@
 /** @import { Item } from "../api/types.js" */
 /** @import { Query } from "../query/compile.js" */
 import { json } from "../api/http.js";
+import { clamp } from "../lib/dom.js";
 import { reason } from "../lib/format.js";
 
-const PAGE = 120;
+/** Each page is as long as all before it, within these bounds. */
+const [FIRST_PAGE, LONGEST_PAGE] = [120, 1000];
 
 export class Listing {
   /** @type {Item[]} */
@@ -22,10 +24,20 @@ export class Listing {
     this.#onChange = onChange;
   }
 
+  get hasMore() {
+    return this.#next !== null && !this.error;
+  }
+
+  /** @param {string} id */
+  remove(id) {
+    this.items = this.items.filter((item) => item.id !== id);
+  }
+
   async loadMore() {
-    if (this.running || this.#next === null || this.error) return;
+    if (this.running || !this.hasMore) return;
+    const limit = String(clamp(this.items.length, FIRST_PAGE, LONGEST_PAGE));
     const { type, where } = this.query;
-    const asked = new URLSearchParams({ order: "newest", limit: String(PAGE) });
+    const asked = new URLSearchParams({ order: "newest", limit });
     if (this.#next) asked.set("after", this.#next);
     if (type) asked.set("media_type", type);
     for (const filter of where) asked.append("where", filter);

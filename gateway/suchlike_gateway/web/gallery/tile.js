@@ -1,10 +1,10 @@
 /** One object in the gallery. */
 
-import { GRADES } from "../judging/ratings.js";
 /** @import { Hit, Item } from "../api/types.js" */
 /** @import { Ratings } from "../judging/ratings.js" */
+import { grader } from "../judging/grader.js";
 import { iconButton } from "../lib/controls.js";
-import { fill, h } from "../lib/dom.js";
+import { fill, h, pressShortcut } from "../lib/dom.js";
 import { clock, counted, medium, moment, percent } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { giveFeedback } from "../query/actions.js";
@@ -63,38 +63,21 @@ export function tile(item, ratingsInUse) {
     );
   const [more, less] = [feedback("more", "More like"), feedback("less", "Less like")];
 
-  const grades = GRADES.map((meaning, grade) => {
-    const named = { "aria-label": `${grade}: ${meaning}`, title: meaning, "data-key": grade };
-    const button = h("button", { type: "button", ...named }, String(grade));
-    button.onclick = () => {
-      ratingsInUse()?.toggle(item, grade);
-      show(item);
-    };
-    return button;
-  });
-  const grader = h(
-    "div",
-    { class: "grades", role: "group", "aria-label": `Rate ${item.name}` },
-    ...grades,
-  );
-
+  const grades = grader(item, () => (isHit(item) ? ratingsInUse() : undefined));
   const actions = h("div", { class: "actions" }, more, less);
   const element = h(
     "li",
     { class: "tile", "data-medium": item.media_type },
     anchor,
     actions,
-    grader,
+    grades.element,
   );
-  element.onkeydown = ({ key, ctrlKey, metaKey, altKey }) => {
-    const button = [more, less, ...grades].find(({ dataset }) => dataset.key === key);
-    if (button?.checkVisibility() && !ctrlKey && !metaKey && !altKey) button.click();
-  };
+  element.onkeydown = (event) => pressShortcut(element, event);
 
   /** @param {Item} latest */
   function show(latest) {
     item = latest;
-    const [hit, ratings] = [isHit(item) ? item : undefined, ratingsInUse()];
+    const hit = isHit(item) ? item : undefined;
     anchor.href = link({ ...HOME, open: item.id, at: hit?.segments[0].at || null });
     if (picture.getAttribute("src") !== item.thumbnail) picture.src = item.thumbnail;
     const verified = { class: "badge verified", title: "The same picture, recording or shape" };
@@ -105,10 +88,7 @@ export function tile(item, ratingsInUse) {
       h("span", { class: "facts" }, ...(hit ? matchFacts(hit) : [facts(item)])),
     );
     less.hidden = !hit;
-    grader.hidden = !hit || !ratings;
-    for (const [grade, button] of grades.entries()) {
-      button.ariaPressed = String(ratings?.gradeOf(item) === grade);
-    }
+    grades.show();
   }
 
   return { element, show };

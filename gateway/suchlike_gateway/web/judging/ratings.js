@@ -6,8 +6,6 @@ import { stored } from "../lib/storage.js";
 import { compile } from "../query/compile.js";
 import { questionOf } from "../query/search.js";
 
-export const GRADES = ["Not relevant", "Slightly relevant", "Relevant", "Just what was wanted"];
-
 /**
  * @typedef {object} Rated
  * @property {Query} query Without its weights, which `suchlike eval` can then vary.

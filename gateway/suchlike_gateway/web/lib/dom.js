@@ -69,6 +69,13 @@ export function isTyping(event) {
   return event.target instanceof Element && !!event.target.closest("input, select, video, audio");
 }
 
+/** Clicks the button within whose `data-key` was pressed.
+ * @param {Element} parent @param {KeyboardEvent} event */
+export function pressShortcut(parent, { key, ctrlKey, metaKey, altKey }) {
+  const button = [...parent.querySelectorAll("button")].find(({ dataset }) => dataset.key === key);
+  if (button?.checkVisibility() && !ctrlKey && !metaKey && !altKey) button.click();
+}
+
 /** Rightwards and downwards. @type {Record<string, [number, number] | undefined>} */
 export const ARROWS = {
   ArrowLeft: [-1, 0],

@@ -69,6 +69,11 @@ export class Search {
     return true;
   }
 
+  /** @param {string} id */
+  remove(id) {
+    if (this.ranking) this.ranking.results = this.ranking.results.filter((hit) => hit.id !== id);
+  }
+
   close() {
     this.#stream.close();
   }

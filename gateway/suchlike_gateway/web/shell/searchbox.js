@@ -4,7 +4,7 @@
 import { iconButton, pickFiles } from "../lib/controls.js";
 import { h, isTyping } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
-import { searchWith, searchWithFiles, searchWithWords } from "../query/actions.js";
+import { removeTerm, searchWith, searchWithFiles, searchWithWords } from "../query/actions.js";
 import { go, onRoute, route } from "../router.js";
 
 export function searchBox() {
@@ -23,6 +23,12 @@ export function searchBox() {
   const builder = iconButton("sliders", "Query builder", () =>
     go({ view: "", builder: !route.builder }),
   );
+
+  const clear = iconButton("close", "Clear the words", () => {
+    field.value = "";
+    field.focus();
+    if (words) removeTerm(route.terms.findIndex(({ type }) => type === "text"));
+  });
 
   field.onkeydown = (event) => {
     if (event.key !== "ArrowDown") return;
@@ -56,6 +62,7 @@ export function searchBox() {
     { class: "searchbox", role: "search", onsubmit },
     icon("search"),
     field,
+    clear,
     iconButton("image", "Search with a file", async () => searchWithFiles(await pickFiles())),
     opener("brush", "Draw it", "paint"),
     opener("tune", "Hum it", "hum"),

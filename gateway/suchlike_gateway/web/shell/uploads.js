@@ -15,6 +15,7 @@ const failures = h("ul", {
 });
 const close = iconButton("close", "Stop and close", () => {
   waiting = [];
+  stopping.abort();
   tray.remove();
 });
 const tray = h(
@@ -28,6 +29,7 @@ const tray = h(
 /** @type {File[]} */
 let waiting = [];
 let isBusy = false;
+let stopping = new AbortController();
 
 /** @param {BeforeUnloadEvent} event */
 const askFirst = (event) => event.preventDefault();
@@ -36,13 +38,14 @@ async function sendAll() {
   let [added, tried, sent] = [0, 0, 0];
   isBusy = true;
   addEventListener("beforeunload", askFirst);
+  stopping = new AbortController();
   fill(failures);
   for (let file = waiting.shift(); file; file = waiting.shift()) {
     const { name, size } = file;
     title.textContent = `Adding ${++tried} of ${counted(tried + waiting.length, "file")}`;
     progress.max = waiting.reduce((sum, one) => sum + one.size, sent + size) || 1;
     try {
-      await upload(file, (bytes) => (progress.value = sent + bytes));
+      await upload(file, (bytes) => (progress.value = sent + bytes), stopping.signal);
       added++;
     } catch (error) {
       failures.append(h("li", {}, name, h("span", { class: "hint" }, reason(error))));
