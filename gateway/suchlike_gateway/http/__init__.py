@@ -21,6 +21,7 @@ from suchlike_gateway.http import (
     library,
     maintenance,
     objects,
+    openapi,
     operations,
     page,
     search,
@@ -48,6 +49,7 @@ log = logging.getLogger(__name__)
 class _OpenApiDocument(JsonRenderPlugin):
     def render(self, request: Request[Any, Any, Any], openapi_schema: dict[str, Any]) -> bytes:
         search.document_body(openapi_schema)
+        openapi.correct(openapi_schema)
         return super().render(request, openapi_schema)
 
 

@@ -20,7 +20,7 @@ async def stream(socket: WebSocket[Any, Any, Any], gateway: Gateway) -> None:
             await socket.send_text(msgspec.json.encode(message))
 
     await socket.accept()
-    conversation = Conversation(gateway.parts, gateway, send)
+    conversation = Conversation(gateway.parts, gateway, send, socket.state.admit_query)
     try:
         while (event := await socket.receive())["type"] == "websocket.receive":
             await conversation.hear(event.get("text") or event.get("bytes") or "")

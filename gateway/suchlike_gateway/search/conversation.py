@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -24,11 +25,15 @@ from suchlike_gateway.search.results import segment_id
 log = logging.getLogger(__name__)
 
 Send = Callable[[stream.Told], Awaitable[None]]
+Admit = Callable[[], AbstractContextManager[None]]
+"""Holds a place while a query runs, or raises if the server is too busy."""
 
 
 class Conversation:
-    def __init__(self, parts: Parts, library: Library, send: Send) -> None:
-        self._parts, self._library, self._send = parts, library, send
+    def __init__(
+        self, parts: Parts, library: Library, send: Send, admit: Admit = nullcontext
+    ) -> None:
+        self._parts, self._library, self._send, self._admit = parts, library, send, admit
         self._queries: dict[str | int, tuple[_StreamedQuery, asyncio.Task[None]]] = {}
 
     async def hear(self, text: str | bytes) -> None:
@@ -77,7 +82,11 @@ class Conversation:
         self._queries[id] = streamed, asyncio.create_task(self._run(streamed))
 
     async def _run(self, query: _StreamedQuery) -> None:
-        await self._reporting(query.id, query.run())
+        async def admitted() -> None:
+            with self._admit():
+                await query.run()
+
+        await self._reporting(query.id, admitted())
         query.ended = True
 
     async def _drop(self, id: str | int) -> None:
