@@ -77,7 +77,7 @@ class Gateway(Library):
 
     async def object_by_id(self, id: str) -> api.ObjectDetails:
         entry, segments, extracted, memberships = await self.catalogue.read(
-            views.details, id.partition("-")[0] if api.ID.fullmatch(id) else id
+            views.details, _without_segment(id)
         )
         manifest = (await self.registry.offer()).manifests.get(entry.media_type)
         categories = manifest.categories if manifest else {}
@@ -85,8 +85,8 @@ class Gateway(Library):
         return api.ObjectDetails(*entry.fields, segments, has, memberships)
 
     async def annotate(self, id: str, change: api.Annotation) -> api.ObjectDetails:
-        await self.catalogue.read(views.entry, id)
-        await self.catalogue.write(tags.annotate, {id: change})
+        entry = await self.catalogue.read(views.entry, _without_segment(id))
+        await self.catalogue.write(tags.annotate, {entry.id: change})
         return await self.object_by_id(id)
 
     async def import_table(self, content: bytes, folder: Path | None) -> api.Imported:
@@ -200,3 +200,7 @@ class Gateway(Library):
         if not offer.manifests:
             raise Unavailable("No service has answered yet.")
         return planning.catalogue_of_categories(names.offered(offer), self.settings.weights)
+
+
+def _without_segment(id: str) -> str:
+    return parts["object"] if (parts := api.ID.fullmatch(id)) else id

@@ -65,29 +65,38 @@ class AsyncClient(Library):
     @asynccontextmanager
     async def converse(self) -> AsyncIterator[Channel]:
         from websockets.asyncio.client import connect
-        from websockets.exceptions import InvalidStatus, WebSocketException
+        from websockets.exceptions import WebSocketException
+
+        @contextmanager
+        def connected() -> Iterator[None]:
+            try:
+                yield
+            except (WebSocketException, OSError) as error:
+                raise Disconnected(f"No answer from {self.url}: {error}") from error
 
         async def send(message: Asked) -> None:
             if len(text := msgspec.json.encode(message)) > MAX_MESSAGE_BYTES:
                 raise TooLarge(f"A streamed query may have {MAX_MESSAGE_BYTES >> 20} MiB.")
-            await socket.send(text, text=True)
+            with connected():
+                await socket.send(text, text=True)
 
         async def receive() -> Told:
-            message: Told = msgspec.json.decode(await socket.recv(), type=Told)
+            with connected():
+                message: Told = msgspec.json.decode(await socket.recv(), type=Told)
             return message
 
         address = "ws" + self.url.rstrip("/").removeprefix("http") + "/v1/stream"
         proxy: Literal[True] | None = self._http.trust_env or None
         try:
-            async with connect(
-                address, additional_headers=self._credentials, max_size=None, proxy=proxy
-            ) as socket:
-                yield Channel(send, receive)
-        except InvalidStatus as error:
+            with connected():
+                socket = await connect(
+                    address, additional_headers=self._credentials, max_size=None, proxy=proxy
+                )
+        except Disconnected:
             await self.categories()  # A handshake is refused without the cause, unlike this.
-            raise Disconnected(f"{self.url} has no stream: {error}") from None
-        except (WebSocketException, ConnectionError, TimeoutError) as error:
-            raise Disconnected(f"No answer from {self.url}: {error}") from error
+            raise
+        async with socket:
+            yield Channel(send, receive)
 
     async def import_table(self, content: bytes, folder: Path | None) -> api.Imported:
         params = {"folder": folder.as_uri()} if folder else {}

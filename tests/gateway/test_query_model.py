@@ -4,6 +4,7 @@ import json
 import os
 from contextlib import nullcontext
 from datetime import datetime
+from itertools import pairwise
 
 import pytest
 from hypothesis import given, settings
@@ -24,6 +25,8 @@ FILES = {
     "recipe.twin": [74],
     "crowd.toy": [40] * 240 + [50, 40.5],
     "far.toy": [11, 21],
+    "McCartney.toy": [800, 800, 800, 40.4, 800],
+    **{f"near/{n}.toy": [40 + n / 1000] for n in range(1, 111)},
     **{f"many/{n}.toy": [1000 + 7 * n] * (1 + n % 5) for n in range(40)},
 }
 
@@ -71,6 +74,9 @@ def by_words(client, text, **options):
 
 def test_words_match_names_without_case_accents_or_plurals(served):
     assert names(by_words(served, "the CREME brulee")) == ["Crème_brûléeRecipes2019.toy"]
+    for spelling in ("mccartney", "Mc Cartney", "McCartney.toy", "ReCipe.twin"):
+        assert by_words(served, spelling).results[0].score > 0.75
+    assert listed(served, "name contains CRÈME") == ["Crème_brûléeRecipes2019.toy"]
     assert names(by_words(served, "recipes")) == ["recipe.twin", "Crème_brûléeRecipes2019.toy"]
     assert names(by_words(served, "recipes", media_types=["toy"], where=["duration>1"])) == []
 
@@ -83,16 +89,16 @@ def test_a_file_found_by_name_is_also_scored_by_content(served):
 
 
 def test_a_name_speaks_for_the_moment_that_another_term_finds(served):
-    words = {"type": "text", "text": "story", "categories": {"metadata": 1}}
-    (hit,) = served.search(query(words, number(20), limit=1)).results
-    assert (hit.name, hit.segments[0].at) == ("story.toy", 2)
+    words = {"type": "text", "text": "mccartney", "categories": {"metadata": 1}}
+    (hit,) = served.search(query(words, number(40), limit=1)).results
+    assert (hit.name, hit.segments[0].at) == ("McCartney.toy", 3)
 
 
 def test_tags_filter_and_match_words(served):
     path = served.toys.folder / "a/same.toy"
     assert served.tag(path, " Sea  side", "<b>", "sea SIDE").tags == ["<b>", "sea SIDE"]
     assert listed(served, "tag=SEA side") == names(by_words(served, "sea")) == ["same.toy"]
-    assert len(listed(served, "tag!=sea side")) == len(FILES) - 1
+    assert len(served.objects(where=["tag!=sea side"], limit=999).results) == len(FILES) - 1
     assert listed(served, "class=sea side") == []
     assert ("<b>", 1) in [(one.name, one.objects) for one in served.tags()]
     assert served.tag(path, remove=["Sea Side", "<b>"]).tags == []
@@ -116,6 +122,31 @@ def test_own_metadata_overrides_and_can_be_taken_back(served):
         listed(served, "date>30.6.1987")
 
 
+def test_codes_are_told_apart_and_numbers_are_not(served):
+    for n, fields in enumerate([{"code": "007", "price": 12.5}, {"code": 7, "date": "2020"}], 30):
+        served.tag(served.toys.folder / f"many/{n}.toy", metadata=fields)
+    assert listed(served, "code=007") == listed(served, "price=12.50") == ["30.toy"]
+    assert listed(served, "code!=007") == listed(served, "date>=2020-01-01T00:00Z") == ["31.toy"]
+    with pytest.raises(BadRequest, match="like 2020-06-30"):
+        served.tag(served.toys.folder / "far.toy", metadata={"date": "6/30/98"})
+
+
+def test_tags_stay_with_their_files_when_these_are_renumbered(served):
+    paths = [served.toys.write(f"pages/{n}.toy", 5000 + n) for n in range(3)]
+    served.index(served.toys.folder)
+    settled(served)
+    for n, path in enumerate(paths):
+        served.tag(path, f"page {n}", metadata={"title": f"Page {n}"})
+    for earlier, later in pairwise(paths):
+        later.replace(earlier)
+    served.index(served.toys.folder)
+    settled(served)
+    for n, path in enumerate(paths[:-1], 1):
+        found = served.object(path)
+        assert (found.tags, found.metadata["title"]) == ([f"page {n}"], f"Page {n}")
+    served.forget(served.toys.folder / "pages")
+
+
 def test_files_filter_by_when_they_were_modified(served):
     for period in ("modified=2001-06", "modified<2002", "modified<=2001-06-30"):
         assert listed(served, period) == ["far.toy"]
@@ -126,7 +157,7 @@ def test_a_table_is_imported_by_the_command(served):
     toys = served.toys
     table = toys.folder / "many" / "list.csv"
     table.write_text(
-        "Inventory\nID;File;Tags;Rating;Size\n7;1.toy;Bach, J. S.|organ;4,5;A4\n"
+        "Inventory\nID;File;Tags;Rating;Size\n7;many/1.toy;Bach, J. S.|organ;4,5;A4\n"
         "8;same.toy;x;1;\n9;many\\2.toy;organ;3;\n10;lost.toy;x;1;\n"
     )
     done = toys.json("import", table, status=3)
@@ -212,6 +243,7 @@ def test_results_do_not_wait_for_a_slow_service_and_a_query_can_be_cancelled(ser
         try:
             first = answer("QR_RANKING", type="Q_SIM", id="q", query=asked)
             assert [hit["name"] for hit in first["results"]] == ["recipe.twin"]
+            assert "has ended" in answer("QR_ERROR", type="Q_WEIGH", id="q", terms=[])["detail"]
             assert answer("QR_END", type="Q_CANCEL", id="q")["cancelled"]
         finally:
             served.toys.go.touch()

@@ -15,18 +15,22 @@ from suchlike_gateway.tables.values import typed
         (["12.10", "-3"], ["12.10", -3]),
         (["01/02/2020", "13/02/2020 9:05"], ["2020-02-01", "2020-02-13T09:05:00"]),
         (["01/02/2020", "02/13/2020"], ["2020-01-02", "2020-02-13"]),
+        (
+            ["6/30/1998 2:15 PM", "2021:12:25 10:00:00+01:00"],
+            ["1998-06-30T14:15:00", "2021-12-25T10:00:00"],
+        ),
         (["1.2.2020", ""], ["2020-02-01"]),
         (["about 1920", "30 June 1921", "Jul 4, 1922"], ["about 1920", "1921-06-30", "1922-07-04"]),
     ],
 )
 def test_a_column_settles_how_it_is_written(cells, values):
-    assert list(typed("field", dict(enumerate(cells))).values()) == values
+    assert list(typed("field", dict(enumerate(cells)), ";").values()) == values
 
 
 @pytest.mark.parametrize("cell", ["1,234", "01/02/2020"])
 def test_an_ambiguous_column_is_refused(cell):
     with pytest.raises(BadRequest, match=f"Line 7 has the price '{cell}'"):
-        typed("price", {7: cell})
+        typed("price", {7: cell}, ";")
 
 
 @pytest.mark.parametrize(
@@ -34,6 +38,7 @@ def test_an_ambiguous_column_is_refused(cell):
     [
         'file,tags,Shelf mark\nÉté.jpg,"a, b",7\n'.encode(),
         "sep=;\r\n\r\nFile;Tags;Shelf Mark;\r\n;;;\r\nÉté.jpg;a, b;7;\r\n".encode("cp1252"),
+        'file,tags,"Shelf\nmark"\nÉté.jpg,a|b,7\n'.encode(),
         "FILE\ttags\tshelf_mark\nÉté.jpg\ta; b\t 7\n".encode("utf-16"),
     ],
 )
@@ -41,3 +46,8 @@ def test_tables_read_alike_however_they_were_saved(content):
     (entry,) = read(content)
     tags = [tag.strip() for tag in entry.change.add_tags]
     assert (entry.key, tags, entry.change.metadata) == ("Été.jpg", ["a", "b"], {"shelf_mark": 7})
+
+
+def test_commas_between_cells_settle_the_decimal_point():
+    (entry,) = read(b'file,lat,rating,Duration\na.jpg,48.137,"4,5",4:00\n')
+    assert entry.change.metadata == {"lat": 48.137, "rating": 4.5, "my_duration": "4:00"}

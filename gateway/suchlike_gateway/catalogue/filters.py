@@ -4,6 +4,7 @@ import operator
 import os
 import re
 import string
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -20,8 +21,10 @@ from suchlike_gateway.catalogue.tags import tidy
 
 NUMERIC = ("duration", "width", "height", "size")
 PERIOD = re.compile(
-    r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?)(?:[t ](\d\d?)(?::(\d\d)(?::(\d\d))?)?)?)?)?"
+    r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?)"
+    r"(?:[t ](\d\d?)(?::(\d\d)(?::(\d\d))?)?(?:\.\d+)?(?:z|[+-]\d\d:?\d\d)?)?)?)?"
 )
+"""A time zone is passed over, since cameras record none."""
 PERIODS = (
     (timedelta(days=366), 4),
     (timedelta(days=31), 7),
@@ -45,21 +48,28 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 
 def matching(db: sa.Connection, conditions: Sequence[Condition]) -> BitMap:
     """The numbers of the objects that pass all."""
-    return BitMap.intersection(*(bitmap(db, _passing(condition)) for condition in conditions))
+    folded = (Condition(fold(one.field), one.op, one.value) for one in conditions)
+    return BitMap.intersection(
+        *(_named(db, one) if one.field == "name" else bitmap(db, _passing(one)) for one in folded)
+    )
+
+
+def _named(db: sa.Connection, condition: Condition) -> BitMap:
+    """Not in SQL, whose idea of case depends on the database and its locale."""
+    compare = operator.contains if condition.op == "contains" else COMPARISONS[condition.op]
+    text = fact_text(condition.value)
+    rows = db.execute(sa.select(files.c.object, files.c.name).where(files.c.object.is_not(None)))
+    return BitMap(number for number, name in rows if compare(fold(name), text))
 
 
 def _passing(condition: Condition) -> sa.Select[Any]:
-    field, compare = fold(condition.field), COMPARISONS[condition.op]
-    text, condition = fact_text(condition.value), Condition(field, condition.op, condition.value)
+    field, compare, text = condition.field, COMPARISONS[condition.op], fact_text(condition.value)
     if field in ("tag", "class"):
         return _tagged(condition)
     if field == "modified":
         return _modified(condition)
     if field == "media_type":
         return sa.select(objects.c.number).where(compare(objects.c.media_type, text))
-    if field == "name":
-        named = compare(sa.func.lower(files.c.name, type_=sa.Text), text)
-        return sa.select(files.c.object).where(named)
     if field == "folder":
         return _in_folder(condition)
     if field in NUMERIC and fact_number(condition.value) is None:
@@ -67,27 +77,42 @@ def _passing(condition: Condition) -> sa.Select[Any]:
     if field == "size" and condition.op != "contains":
         size = sa.cast(objects.c.size, sa.Double)
         return sa.select(objects.c.number).where(compare(size, fact_number(condition.value)))
-    test = compare(facts.c.text, text)
+    return sa.select(facts.c.object).where(facts.c.field == field, _fact_test(condition))
+
+
+def _fact_test(condition: Condition) -> sa.ColumnElement[bool]:
+    compare, text = COMPARISONS[condition.op], fact_text(condition.value)
+    as_text: sa.ColumnElement[bool] = compare(facts.c.text, text)
     starts_with_digit = sa.func.substr(facts.c.text, 1, 1).in_(list(string.digits))
-    if field == "date" and condition.op != "contains":
-        # All of June is equal to 2020-06.
+    if condition.op == "contains":
+        return as_text
+    if condition.field == "date":
+        # All of June is equal to 2020-06, and a stored 2020 counts from its first moment.
         period, _, _ = _period(condition)
-        start = sa.func.substr(facts.c.text, 1, len(period), type_=sa.Text)
-        test = compare(start, period) & starts_with_digit
-    elif condition.op != "contains":
-        number = fact_number(condition.value)
-        numeric = sa.false() if number is None else compare(facts.c.number, number)
-        if number is not None and condition.op[0] in "<>":
-            test &= starts_with_digit  # A date is after 2020, but "unknown" is not above 5.
-        test = numeric | (facts.c.number.is_(None) & test)
-    return sa.select(facts.c.object).where(facts.c.field == field, test)
+        rest = sa.func.substr("0000-01-01t00:00:00", sa.func.length(facts.c.text) + 1)
+        start = sa.func.substr(facts.c.text.concat(rest), 1, len(period), type_=sa.Text)
+        return starts_with_digit & compare(start, period)
+    if (number := fact_number(condition.value)) is None:
+        return as_text
+    if condition.op[0] in "<>":
+        # A date is after 2020, but "unknown" is not above 5.
+        return (facts.c.number.is_(None) & starts_with_digit & as_text) | compare(
+            facts.c.number, number
+        )
+    # 12.50 finds 12.5, unless some object has just that spelling: then it is a code.
+    equal, other = facts.c.text == text, facts.alias()
+    is_code = sa.exists().where(other.c.field == condition.field, other.c.text == text)
+    if len(text) <= sys.float_info.dig:
+        equal |= facts.c.number.is_not(None) & (facts.c.number == number) & ~is_code
+    return ~equal if condition.op == "!=" else equal
 
 
 def _in_folder(condition: Condition) -> sa.Select[Any]:
     folder = str(condition.value)
     if condition.op not in ("=", "==", "!=") or not os.path.isabs(folder) or "\0" in folder:
         raise BadRequest("Filter by folder with = or != and an absolute path.")
-    inside = under(files.c.path, os.fsencode(os.path.normpath(folder)))
+    spellings = {os.fsencode(spell(folder)) for spell in (os.path.normpath, os.path.realpath)}
+    inside = sa.or_(*(under(files.c.path, spelling) for spelling in spellings))
     return sa.select(files.c.object).where(~inside if condition.op == "!=" else inside)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
@@ -15,6 +16,7 @@ from suchlike_gateway.catalogue.sql import fact_number, fact_text, in_chunks
 WORDY_FIELDS = ("title", "artist", "album", "description", "keywords")
 WORDS_PER_TEXT = 200
 LETTERS_PER_WORD = 64
+_RUN = re.compile(r"[^\s_\x00-/:-@[-`{-~]+")
 _JOINTS = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d_])(?=\d)|(?<=\d)(?=[^\W\d_])")
 
 WITH_ANNOTATIONS = objects.outerjoin(annotations, annotations.c.id == objects.c.id)
@@ -26,10 +28,17 @@ def metadata_of(row: Any) -> dict[str, Any]:
     return {**row.metadata, **(row.fields or {}), "size": row.size}
 
 
-def stems(text: str) -> list[str]:
-    """Distinct words, without a plural's s. `myDogs2019` has three."""
-    found = (word[:LETTERS_PER_WORD] for word in words_of(_JOINTS.sub(" ", text)))
-    return list(dict.fromkeys(re.sub(r"(?<=..[^s])s$", "", word) for word in found))
+def spellings(text: str) -> dict[str, list[str]]:
+    """Each word with its parts, without a plural's s. `myDogs2019` has three, and most one."""
+
+    def stems(some: str) -> list[str]:
+        return [re.sub(r"(?<=..[^s])s$", "", word[:LETTERS_PER_WORD]) for word in words_of(some)]
+
+    found = {}
+    for run in _RUN.findall(unicodedata.normalize("NFC", text))[:WORDS_PER_TEXT]:
+        whole, parts = stems(run), stems(_JOINTS.sub(" ", run))
+        found |= {whole[0]: parts} if len(whole) == 1 else {part: [part] for part in parts}
+    return found
 
 
 def refresh(db: sa.Connection, numbers: Iterable[int | None]) -> None:
@@ -72,7 +81,9 @@ def _names_and_tags(db: sa.Connection, numbers: list[int]) -> dict[int, list[str
 def _parts(texts: Iterable[str]) -> Iterable[tuple[str, float]]:
     parts: dict[str, float] = {}
     for text in texts:
-        found = stems(text)[:WORDS_PER_TEXT]
-        for word in found:
-            parts[word] = max(parts.get(word, 0), 1 / len(found))
+        found = list(spellings(text).items())[:WORDS_PER_TEXT]
+        count = sum(len(pieces) for _, pieces in found)
+        for whole, pieces in found:
+            for word, share in {**dict.fromkeys(pieces, 1), whole: len(pieces)}.items():
+                parts[word] = max(parts.get(word, 0), share / count)
     return parts.items()

@@ -17,8 +17,13 @@ from suchlike_gateway.catalogue.sql import fold, in_chunks, upsert
 MAX_NAME = 200
 MAX_TEXT = 20_000
 MAX_INTEGER = 2**53
-RESERVED = ("class", "folder", "media_type", "modified", "name", "size", "tag")
-"""Filters give these fields a meaning of their own."""
+RESERVED = (
+    *("class", "folder", "media_type", "modified", "name", "tag"),
+    *("duration", "height", "size", "width"),
+)
+"""Filters and players give these fields a meaning of their own."""
+NOT_ISO = re.compile(r"(?!\d{4}(?:-\d\d|[^\d:/.-]|$))\d")
+"""A date that would compare wrongly."""
 
 
 def tidy(text: str) -> str:
@@ -107,6 +112,8 @@ def _changed(fields: api.Metadata, change: api.Annotation) -> api.Metadata:
             raise BadRequest(f"A field cannot be named {given[:40]!r}. Choose another name.")
         if value is None:
             changed.pop(name, None)
+        elif name == "date" and NOT_ISO.match(str(value)):
+            raise BadRequest(f"Write the date {str(value)[:40]!r} like 2020-06-30.")
         elif isinstance(value, str):
             if len(value) > MAX_TEXT:
                 raise TooLarge(f"The value of {name} has more than {MAX_TEXT:,} characters.")
@@ -121,11 +128,22 @@ def _changed(fields: api.Metadata, change: api.Annotation) -> api.Metadata:
 
 
 def pass_on(db: sa.Connection, old_id: str, new_id: str) -> None:
-    """A file was edited: what the user said of it holds for its new content too."""
-    theirs = db.execute(sa.select(tags).where(tags.c.id == old_id, ~tags.c.by_class))
+    """A path has new content: what the user said of the old holds for it too.
+
+    Unless that content is a file of the library which the user has described, and which moved here.
+    """
+    own_tags, fields = ~tags.c.by_class, _annotations_of(db, [old_id, new_id])
+    is_described = fields.get(new_id) or db.scalar(
+        sa.select(tags.c.id).where(tags.c.id == new_id, own_tags)
+    )
+    if is_described and db.scalar(sa.select(objects.c.version).where(objects.c.id == new_id)):
+        return
+    # What is left from an earlier version, to which an edit went back, is out of date.
+    db.execute(tags.delete().where(tags.c.id == new_id, own_tags))
+    theirs = db.execute(sa.select(tags).where(tags.c.id == old_id, own_tags))
     upsert(db, tags, [{**row, "id": new_id} for row in theirs.mappings()])
-    if old_id in (fields := _annotations_of(db, [old_id, new_id])):
-        upsert(db, annotations, [{"id": new_id, "fields": fields.get(new_id, {}) | fields[old_id]}])
+    if fields:
+        upsert(db, annotations, [{"id": new_id, "fields": fields.get(old_id, {})}])
 
 
 def erase(db: sa.Connection, numbers: Collection[int]) -> None:

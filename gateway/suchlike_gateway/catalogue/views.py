@@ -1,6 +1,7 @@
 """What users see of the catalogue: visible objects, and the state of ingest."""
 
 import json
+import operator
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -186,7 +187,8 @@ def page(
     order: api.Order,
 ) -> api.ObjectPage:
     newest, number = order == "newest", objects.c.number
-    wanted = [VISIBLE, number < after if newest and after else number > after]
+    is_beyond = operator.lt if newest and after else operator.gt
+    wanted = [VISIBLE, is_beyond(number, after)]
     if media_types:
         # Keeps SQLite from sorting a whole medium by way of its index.
         wanted.append(objects.c.media_type.concat("").in_(media_types))
@@ -195,7 +197,7 @@ def page(
     if not where:
         numbers += db.scalars(listing.limit(limit + 1))
     elif passing := filters.matching(db, where):
-        beyond = [n for n in passing if (n < after if newest and after else n > after)]
+        beyond = [n for n in passing if is_beyond(n, after)]
         for chunk in in_chunks(beyond[::-1] if newest else beyond):
             numbers += db.scalars(listing.where(number.in_(chunk)).limit(limit + 1))
             if len(numbers) > limit:

@@ -10,7 +10,7 @@ from pathlib import Path
 from suchlike.api import MAX_TABLE_BYTES
 from suchlike.errors import BadRequest
 from suchlike_gateway.evaluation.metrics import RELEVANT_GRADE, TOP_GRADE
-from suchlike_gateway.tables import Row, rows_of, text_of
+from suchlike_gateway.tables import Row, table_of, text_of
 
 FILE_TYPES = ("file", "like", "image", "sketch", "audio", "hum", "video", "model3d", "query")
 WORD_TYPES = ("text",)
@@ -52,7 +52,8 @@ def read_truth(path: Path) -> Truth:
     try:
         if (text := text_of(content)).split(maxsplit=1)[:1] == ["PSB"]:
             return Classification(_classification(text), folder)
-        rows = rows_of(text, _is_header, "the columns query and relevant, or file and label")
+        needs = "the columns query and relevant, or file and label"
+        rows = table_of(text, _is_header, needs).rows
         pairs = rows[0][1].keys() >= set(LAYOUTS[0])
         return _questions(rows, folder) if pairs else _labels(rows, folder)
     except BadRequest as error:

@@ -84,7 +84,7 @@ async def health() -> dict[str, str]:
 def _as_problem(request: Request[Any, Any, Any], error: Exception) -> Response[bytes]:
     if isinstance(error, SuchlikeError):
         status, detail = error.status, str(error)
-    elif isinstance(error, msgspec.DecodeError | UnicodeDecodeError):
+    elif isinstance(error, msgspec.DecodeError | UnicodeDecodeError | RecursionError):
         status, detail = 400, f"The request is wrong: {error}"
     elif isinstance(error, OSError) and error.errno in SHORTAGES:
         status, detail = 503, f"The server cannot take the request: {error.strerror}."

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,7 +13,7 @@ import sqlalchemy as sa
 
 from suchlike import api
 from suchlike.api import stream
-from suchlike.errors import NotFound, SuchlikeError
+from suchlike.errors import BadRequest, NotFound, SuchlikeError
 from suchlike.library import Library
 from suchlike.vectors import SEGMENT_BITS, Array, objects_of
 from suchlike_gateway.catalogue import views
@@ -65,12 +65,17 @@ class Conversation:
                 if id not in self._queries:
                     raise NotFound(f"A stream keeps only its last {stream.KEPT_QUERIES} queries.")
                 query, _ = self._queries[id]
+                if not query.ended:
+                    raise BadRequest("Send new weights once the query has ended.")
                 query.execution.weigh(message.terms)
                 await query.send_ranking()
             case stream.Cancel():
                 await self._drop(id)
             case stream.Lookup():
-                found = [await self._library.object_by_id(one) for one in message.objects]
+                found = []
+                for one in message.objects:
+                    with suppress(NotFound):  # It may have been forgotten since.
+                        found.append(await self._library.object_by_id(one))
                 await self._send(stream.Details(id, found))
 
     async def _start(self, id: str | int, query: api.Query) -> None:

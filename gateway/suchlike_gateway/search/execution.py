@@ -67,10 +67,10 @@ class Execution:
         weights = [term.weight if new.weight is None else new.weight for term, new in pairs]
         self._check_weights(weights)
         for (term, new), weight in zip(pairs, weights, strict=True):
+            if (searched := _weights_of(term)) and not any((searched | new.categories).values()):
+                raise BadRequest("Give at least one category a weight above 0.")
             asked = {name for name, share in new.categories.items() if share}
-            if (unsearched := asked - _weights_of(term).keys()) or (
-                weight and not term.term.weight
-            ):
+            if (unsearched := asked - searched.keys()) or (weight and not term.term.weight):
                 subject = f"The category {min(unsearched)}" if unsearched else "A term of weight 0"
                 raise BadRequest(f"{subject} was not searched. Send the query again with it.")
         for (term, new), weight in zip(pairs, weights, strict=True):

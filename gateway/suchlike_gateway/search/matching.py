@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
 from pyroaring import BitMap
 
 from suchlike import messages
-from suchlike.vectors import Matches, objects_of
+from suchlike.vectors import Matches, objects_of, segment_keys
 from suchlike_gateway.catalogue import Catalogue, views
 from suchlike_gateway.registry import Offer
 from suchlike_gateway.search import fusion, names, planning
@@ -52,23 +51,32 @@ class Matcher:
     left_out: BitMap = field(default_factory=BitMap)
 
     async def find(self, terms: Sequence[DescribedTerm], media_type: str) -> Found:
-        named = [
-            term.named[media_type].first_segments(self.limit + len(self.left_out))
-            for term in terms
-            if term.weight > 0 and media_type in term.named
-        ]
-        keys = [key for part in named for key in part.tolist()]
-        numbers = objects_of(np.array(keys, np.int64)).tolist()
-        also = [key for key, n in zip(keys, numbers, strict=True) if n not in self.left_out]
-        return await self._match(terms, media_type, also, finding=True)
+        positive = [term for term in terms if term.weight > 0]
+        best = (
+            term.named[media_type].numbers[: self.limit + len(self.left_out)].tolist()
+            for term in positive
+            if media_type in term.named
+        )
+        named = BitMap(number for numbers in best for number in numbers) - self.left_out
+        first_segments = segment_keys(list(named), 0).tolist()
+        found = await self._match(terms, media_type, self.allowed, first_segments)
+        if named and len(positive) > 1:
+            # The other terms' best moments in those objects need not be among their best of all.
+            found += await self._match(terms, media_type, named, [])
+        return found
 
     async def score(
         self, terms: Sequence[DescribedTerm], media_type: str, keys: list[int]
     ) -> Found:
-        return await self._match(terms, media_type, keys, finding=False)
+        return await self._match(terms, media_type, self.allowed, keys, finding=False)
 
     async def _match(
-        self, terms: Sequence[DescribedTerm], media_type: str, also: list[int], finding: bool
+        self,
+        terms: Sequence[DescribedTerm],
+        media_type: str,
+        among: BitMap | None,
+        also: list[int],
+        finding: bool = True,
     ) -> Found:
         mixes = [term.mix(media_type) for term in terms]
         versions = [planning.features_of(media_type, mix, self.offer) for mix in mixes]
@@ -86,7 +94,7 @@ class Matcher:
                 asked,
                 {name: version for used in versions for name, version in used.items()},
                 self.limit,
-                only=None if self.allowed is None else self.allowed.serialize(),
+                only=None if among is None else among.serialize(),
                 without=self.left_out.serialize() if self.left_out else None,
                 also=also,
             )

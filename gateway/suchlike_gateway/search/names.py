@@ -4,6 +4,7 @@ An object scores the share of the query's words that it has, each weighted by it
 """
 
 import math
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,9 +13,9 @@ from msgspec.structs import replace
 from pyroaring import BitMap
 
 from suchlike.messages import CategoryInfo, FeatureInfo, Manifest
-from suchlike.vectors import Array, Matches, objects_of, segment_keys
+from suchlike.vectors import Array, Matches, objects_of
 from suchlike_gateway.catalogue.schema import objects, words
-from suchlike_gateway.catalogue.searchable import stems
+from suchlike_gateway.catalogue.searchable import spellings
 from suchlike_gateway.registry import Offer
 
 FEATURE, CATEGORY = "names", "metadata"
@@ -27,7 +28,9 @@ IMAGINED_OBJECTS = 200
 LEAST_SHARE = 0.35
 ALL_WORDS, WHOLE_TEXT = 0.85, 0.1
 """The score for having all the words, and the most that is added for having no others."""
-FILLERS = frozenset(stems("a an and are at by for from in is it its of on or the to with"))
+SUFFIX = re.compile(r"(?<=\w)\.[a-z][a-z0-9]{1,3}\b(?!\.)|\.3[a-z]{2}\b", re.I)
+"""Of a file's name, which is indexed without it."""
+FILLERS = frozenset(spellings("a an and are at by for from in is it its of on or the to with"))
 
 
 @dataclass
@@ -36,9 +39,6 @@ class Named:
 
     numbers: Array
     scores: Array
-
-    def first_segments(self, limit: int) -> Array:
-        return segment_keys(self.numbers[:limit], 0)
 
     def matches(self, candidates: Matches) -> Matches:
         """A name speaks for each segment of its object, and leaves the moment as it is."""
@@ -66,10 +66,15 @@ def _with_names(manifest: Manifest) -> Manifest:
 
 def find(db: sa.Connection, text: str, allowed: BitMap | None) -> dict[str, Named]:
     """By media type."""
-    found = stems(text)
+    spelt = dict(list(spellings(SUFFIX.sub("", text)).items())[:MAX_WORDS])
+    possible = {word for whole, parts in spelt.items() for word in (whole, *parts[:MAX_WORDS])}
+    counted = sa.select(words.c.word, sa.func.count()).where(words.c.word.in_(possible))
+    known = dict(db.execute(counted.group_by(words.c.word)).tuples().all())
+    found = [
+        word for whole, parts in spelt.items() for word in ([whole] if whole in known else parts)
+    ]
     asked = ([word for word in found if word not in FILLERS] or found)[:MAX_WORDS]
-    counted = sa.select(words.c.word, sa.func.count()).where(words.c.word.in_(asked))
-    if not (counts := dict(db.execute(counted.group_by(words.c.word)).tuples().all())):
+    if not (counts := {word: known[word] for word in asked if word in known}):
         return {}
     total = (db.scalar(sa.select(sa.func.max(objects.c.number))) or 0) + IMAGINED_OBJECTS
     rarity = {word: math.log(total / (counts.get(word, 0) + 1)) for word in asked}

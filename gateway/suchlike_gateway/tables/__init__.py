@@ -3,6 +3,8 @@
 import csv
 import io
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 
 from bs4 import UnicodeDammit
 
@@ -25,18 +27,34 @@ def text_of(content: bytes) -> str:
     return UnicodeDammit(content, user_encodings=ENCODINGS).unicode_markup or ""
 
 
-def rows_of(text: str, is_header: Callable[[set[str]], bool], needs: str) -> list[tuple[int, Row]]:
-    """The rows below the header, with their line numbers. `needs` describes that header."""
+@dataclass(frozen=True)
+class Table:
+    rows: list[tuple[int, Row]]
+    """Those below the header, with their line numbers."""
+    delimiter: str
+
+
+def table_of(text: str, is_header: Callable[[set[str]], bool], needs: str) -> Table:
+    """`needs` describes the header, which also shows the delimiter."""
     lines = io.StringIO(text, newline=None).readlines()
-    # The header shows the delimiter.
-    for start, line in enumerate(lines[:ROWS_ABOVE_HEADER], 1):
-        splits = [(_names(_cells(line, delimiter)), delimiter) for delimiter in DELIMITERS]
-        if fitting := [split for split in splits if is_header(set(split[0]))]:
-            header, delimiter = max(fitting, key=lambda split: len(split[0]))
-            if rows := list(_rows(lines, start, header, delimiter)):
-                return rows
+    for start in range(min(len(lines), ROWS_ABOVE_HEADER)):
+        headers = [(*_header(lines, start, delimiter), delimiter) for delimiter in DELIMITERS]
+        if fitting := [header for header in headers if is_header(set(header[0]))]:
+            names, end, delimiter = max(fitting, key=lambda header: len(header[0]))
+            if rows := list(_rows(lines, end, names, delimiter)):
+                return Table(rows, delimiter)
             raise BadRequest("It has no rows below its header.")
     raise BadRequest(f"It needs a header with {needs}, and must be saved as CSV.")
+
+
+def _header(lines: list[str], start: int, delimiter: str) -> tuple[list[str], int]:
+    """The names in the row that begins at a line, and that row's last line."""
+    reader = csv.reader(
+        lines[start : start + ROWS_ABOVE_HEADER], delimiter=delimiter, skipinitialspace=True
+    )
+    with suppress(csv.Error):
+        return list(map(field_name, next(reader))), start + reader.line_num
+    return [], start
 
 
 def _rows(
@@ -60,12 +78,3 @@ def _rows(
                 yield line, row
     except csv.Error as error:
         raise BadRequest(f"Line {start + reader.line_num} is not CSV: {error}.") from None
-
-
-def _cells(line: str, delimiter: str) -> list[str]:
-    short = line[: csv.field_size_limit()].rstrip("\n")
-    return next(csv.reader([short], delimiter=delimiter, skipinitialspace=True), [])
-
-
-def _names(cells: list[str]) -> list[str]:
-    return list(map(field_name, cells))

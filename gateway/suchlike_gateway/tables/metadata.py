@@ -19,6 +19,7 @@ from suchlike_gateway.tables.values import typed
 
 FILE_COLUMNS = ("path", "sourcefile", "file_path", "filepath", "file", "filename", "file_name")
 KEY_COLUMNS = (*FILE_COLUMNS, "id", "name")
+MAX_DEPTH = 32
 TAG_COLUMNS = ("tags", "tag")
 
 
@@ -31,8 +32,8 @@ class Entry:
 
 def read(content: bytes) -> list[Entry]:
     needs = "a column named file, path, name or id"
-    rows = tables.rows_of(tables.text_of(content), _is_header, needs)
-    columns = rows[0][1].keys()
+    table = tables.table_of(tables.text_of(content), _is_header, needs)
+    rows, columns = table.rows, table.rows[0][1].keys()
     # A catalogue's own numbers are often named id too.
     has_ids = all(api.ID.fullmatch(row.get("id", "")) for _, row in rows)
     key = (
@@ -40,7 +41,7 @@ def read(content: bytes) -> list[Entry]:
     )
     values = {
         f"my_{name}" if name in tags.RESERVED else name: typed(
-            name, {n: row[name] for n, row in rows}
+            name, {n: row[name] for n, row in rows}, table.delimiter
         )
         for name in columns
         if name != key and name not in TAG_COLUMNS
@@ -110,23 +111,29 @@ class _Finder:
     """Finds a file by its id, its path, or an end of its path that no other object shares."""
 
     def __init__(self, db: sa.Connection, folder: Path | None) -> None:
-        self._folder, self._ids = shown(folder or "/"), set[str]()
-        self._by_name: dict[str, dict[str, str]] = defaultdict(dict)
-        for path, id in db.execute(sa.select(files.c.path, objects.c.id).join_from(files, objects)):
-            self._by_name[fold(os.path.basename(text := shown(path)))][text] = id
-            self._ids.add(id)
+        rows = db.execute(sa.select(files.c.path, objects.c.id).join_from(files, objects))
+        self._folder, self._at = shown(folder or "/"), {shown(path): id for path, id in rows}
+        self._ids = set(self._at.values())
+        self._by_end: dict[int, dict[str, set[str]]] = {}
+        """For each number of parts in that end."""
 
     def id_of(self, key: str) -> str:
         if key in self._ids:
             return key
         path = os.path.normpath(key.replace("\\", "/"))
-        namesakes = self._by_name.get(fold(os.path.basename(path)), {})
-        if id := namesakes.get(os.path.normpath(os.path.join(self._folder, path))):
+        if id := self._at.get(os.path.normpath(os.path.join(self._folder, path))):
             return id
-        end = fold(os.path.join("/", path))
-        ids = {id for known, id in namesakes.items() if fold(known).endswith(end)}
+        end = fold(path).lstrip("/")
+        ids = self._ends(min(end.count("/") + 1, MAX_DEPTH)).get(end, set())
         if len(ids) > 1:
             raise NotFound(f"{len(ids)} files are named {key}. Give more of the path.")
         if not ids:
             raise NotFound(f"{key} is not in the library." if key else "It names no file.")
-        return ids.pop()
+        return next(iter(ids))
+
+    def _ends(self, depth: int) -> dict[str, set[str]]:
+        if depth not in self._by_end:
+            self._by_end[depth] = ends = defaultdict[str, set[str]](set)
+            for path, id in self._at.items():
+                ends["/".join(fold(path).split("/")[-depth:])].add(id)
+        return self._by_end[depth]

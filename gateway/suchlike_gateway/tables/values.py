@@ -13,20 +13,24 @@ Cells = Mapping[int, str]
 """By line."""
 Reader = Callable[[str], Value]
 
-_DATE = re.compile(r"(\d{1,4})([-/.])(\d\d?)\2(\d{1,4})(?:[ T](\d\d?):(\d\d)(?::(\d\d))?)?")
+_DATE = re.compile(
+    r"(\d{1,4})([-/.:])(\d\d?)\2(\d{1,4})"
+    r"(?:[ T](\d\d?):(\d\d)(?::(\d\d))?(?: ?([AP])M|[.\d]*(?:Z|[+-]\d\d:?\d\d)?))?",
+    re.I,
+)
+_DECIMAL_COMMA = re.compile(r"[-\d. ]+,(?!\d{3}$)\d+")
 _MONTH_NAMED = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 
 
-def typed(name: str, cells: Cells) -> dict[int, Value]:
+def typed(name: str, cells: Cells, delimiter: str) -> dict[int, Value]:
     """Empty cells are left out, and a few stray texts do not stop the rest being numbers."""
     texts = {line: cell.replace("\u00a0", " ") for line, cell in cells.items() if cell}
     if dates := _agreed(name, texts, DATES, "2020-06-30", least=1):
         return {**texts, **dates}
-    numbers = _agreed(name, texts, NUMBERS, "1234.5", least=len(texts) / 2)
-    for line, number in numbers.items() if name == "date" else ():
-        if not re.fullmatch(r"\d{4}", str(number)):
-            raise BadRequest(f"Line {line} has the date {texts[line]!r}. Write it like 2020-06-30.")
-    return {**texts, **numbers}
+    # Where commas part the cells, the point is for decimals, unless the column shows otherwise.
+    has_point = delimiter == "," and not any(map(_DECIMAL_COMMA.fullmatch, texts.values()))
+    readers = NUMBERS[:1] if has_point else NUMBERS
+    return {**texts, **_agreed(name, texts, readers, "1234.5", least=len(texts) / 2)}
 
 
 def _agreed(
@@ -86,6 +90,8 @@ def _date(year: int, month: int, day: int) -> Reader:
         if len(given[year]) != 4 or (parts[2] == "." and month == 0):
             raise ValueError(cell)
         hour, minute, second = (int(part or 0) for part in parts.group(5, 6, 7))
+        if half := parts[8]:
+            hour = hour % 12 + 12 * (half.upper() == "P")
         moment = datetime(
             int(given[year]), int(given[month]), int(given[day]), hour, minute, second
         )

@@ -5,10 +5,11 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from suchlike.api.objects import Hit, Object, ObjectDetails, Segment
-from suchlike.api.queries import MAX_LIMIT, MAX_TERMS, Condition, Limit, Query, TermWeight, Weights
+from suchlike.api.queries import MAX_TERMS, Condition, Limit, Query, TermWeight, Weights
 
 MAX_MESSAGE_BYTES = 64 << 20
 KEPT_QUERIES = 4
+MAX_LOOKUPS = 200
 
 
 class Message(Struct, tag_field="type", forbid_unknown_fields=True):
@@ -43,7 +44,7 @@ class Cancel(Message, tag="Q_CANCEL"):
 
 
 class Lookup(Message, tag="M_LOOKUP"):
-    objects: Annotated[list[str], Meta(max_length=MAX_LIMIT)]
+    objects: Annotated[list[str], Meta(max_length=MAX_LOOKUPS)]
 
 
 Asked = Search | MoreLikeThis | Weigh | Cancel | Lookup
