@@ -41,12 +41,11 @@ export class Builder {
     this.element = h(
       "section",
       { class: "builder", "aria-label": "Query builder" },
-      h("header", {}, h("h2", {}, "Search with"), close),
+      h("header", {}, h("h2", {}, "Search with"), this.#done, close),
       this.#list,
       h("div", { class: "adders", role: "group", "aria-label": "Add a term" }, ...adders),
       h("h2", {}, "Filters"),
       this.#filters.element,
-      this.#done,
     );
   }
 

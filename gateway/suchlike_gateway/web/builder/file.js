@@ -37,7 +37,8 @@ export function fileEditor(editing) {
       "div",
       { class: "row" },
       button("file", term.file ? "Another file" : "Choose a file", choose),
-      term.medium === "image" && button("brush", "Draw over it", paintOver),
+      term.medium === "image" &&
+        button("brush", "Draw over it", paintOver, { class: "button over" }),
     ),
   ];
 }

@@ -1,7 +1,7 @@
 /** The colour sketchpad, which can paint over a picture, and the line sketchpad. */
 
 /** @import { Editing } from "./card.js" */
-import { button, choice, pickFiles } from "../lib/controls.js";
+import { choice, iconButton, pickFiles } from "../lib/controls.js";
 import { h, styled } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { groundOf, paint } from "../query/drawing.js";
@@ -93,8 +93,8 @@ export function colourPad(editing) {
       { class: "row" },
       choice("Brush", brushes, tool.width, (width) => Object.assign(tool, { width })),
       term.name
-        ? button("close", "Picture", () => replace(bare), { "aria-label": "Remove the picture" })
-        : button("image", "Picture", chooseGround, { title: "Paint over a picture" }),
+        ? iconButton("image", "Remove the picture", () => replace(bare), { "aria-pressed": "true" })
+        : iconButton("image", "Paint over a picture", chooseGround),
       buttons,
     ),
   ];

@@ -12,7 +12,7 @@ import { icon } from "../lib/icons.js";
 import { drawOver, findSimilar } from "../query/actions.js";
 import { isHit } from "../query/hits.js";
 import { amend, closeDetails, route } from "../router.js";
-import { factsOf } from "./facts.js";
+import { factsOf, section } from "./facts.js";
 import { model } from "./model.js";
 import { picture } from "./picture.js";
 import { player } from "./player.js";
@@ -157,7 +157,8 @@ export class DetailsDialog {
         button("brush", "Draw over", () => drawOver(object, part())),
       object.paths.every(isUpload) && button("trash", "Remove", () => this.#removeUpload(object)),
     );
-    const grades = hit && grader(hit, () => this.#gallery.ratings).element;
+    const { ratings } = this.#gallery;
+    const rating = hit && ratings && section("Your rating", grader(hit, () => ratings).element);
     this.#viewer = viewer;
     Object.assign(this.#download, {
       href: `${objectAddress(id)}/content`,
@@ -168,7 +169,9 @@ export class DetailsDialog {
     fill(
       this.#body,
       h("div", { class: "viewer" }, viewer.element, line?.element),
-      h("div", { class: "side" }, grades, actions, ...factsOf(object, hit)),
+      h("div", { class: "side" }, rating, actions, ...factsOf(object, hit)),
     );
+    const current = this.#body.querySelector(".moments [aria-current=true]");
+    current?.scrollIntoView({ block: "nearest", inline: "center" });
   }
 }

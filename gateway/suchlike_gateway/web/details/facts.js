@@ -30,7 +30,7 @@ const UNITS = {
 const SAME = { image: "picture", audio: "recording", video: "footage or sound", model3d: "shape" };
 
 /** @param {string} title @param {Child[]} children */
-const section = (title, ...children) => h("section", {}, h("h3", {}, title), ...children);
+export const section = (title, ...children) => h("section", {}, h("h3", {}, title), ...children);
 
 /** @param {string} label @param {number} score @param {number} part Of it, drawn solid. */
 function scoreRow(label, score, part = score) {
@@ -58,7 +58,11 @@ function why({ score, scores, contributions, verified, media_type }) {
     h("p", { class: "verdict" }, h("b", {}, percent(score)), verdict),
     h("ul", { class: "scores" }, ...rows),
     !verified &&
-      h("p", { class: "hint" }, "A bar is one score alone, and its solid part what that adds."),
+      h(
+        "p",
+        { class: "hint" },
+        `Each bar is one score. The solid parts add up to ${percent(score)}.`,
+      ),
   );
 }
 
@@ -67,7 +71,8 @@ export function metadataList(metadata) {
   const rows = Object.entries(metadata).flatMap(([key, value]) => {
     const unit = typeof value === "number" && Object.hasOwn(UNITS, key) && UNITS[key](value);
     const text = unit || (typeof value === "boolean" ? (value ? "Yes" : "No") : String(value));
-    return [h("dt", {}, key.replaceAll("_", " ")), h("dd", {}, text)];
+    const label = key === "iso" ? "ISO" : key.replaceAll("_", " ");
+    return [h("dt", {}, label), h("dd", {}, text.replace(/^(\d{4}-\d\d-\d\d)T/, "$1 "))];
   });
   return h("dl", {}, ...rows);
 }

@@ -33,6 +33,7 @@ export function picture(object, at, onTime) {
   const isLight = Number(size) <= LARGEST_BYTES && Number(width) * Number(height) <= LARGEST_PIXELS;
   const address = objectAddress(object.id);
   const image = h("img", { alt: object.name, src: object.thumbnail, draggable: "false" });
+  image.onload = () => styled(image, { ratio: image.naturalWidth / image.naturalHeight });
   const element = h("div", { class: "stage still" }, image);
   let wanted = -1;
 

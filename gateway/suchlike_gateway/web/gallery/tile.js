@@ -11,6 +11,9 @@ import { giveFeedback } from "../query/actions.js";
 import { isHit, MOST_SEGMENTS, matchesOf, partOf } from "../query/hits.js";
 import { HOME, link } from "../router.js";
 
+/** Filling the tile would cut the heads off a portrait, and the ends off a panorama. */
+const [TALLEST_CUT, WIDEST_CUT] = [0.9, 2];
+
 /** @param {Item} item */
 function facts({ media_type, metadata: { width, height, artist, triangles } }) {
   if (media_type === "audio" && artist) return String(artist);
@@ -46,7 +49,10 @@ function kindBadge({ media_type, metadata: { duration, pages } }) {
  */
 export function tile(item, ratingsInUse) {
   const picture = h("img", { alt: "", decoding: "async", draggable: "false" });
-  picture.onload = () => picture.classList.add("loaded");
+  picture.onload = () => {
+    const ratio = picture.naturalWidth / picture.naturalHeight;
+    picture.className = TALLEST_CUT < ratio && ratio < WIDEST_CUT ? "loaded" : "loaded whole";
+  };
   const [badges, caption] = [h("span"), h("span", { class: "caption" })];
   const anchor = h("a", {}, h("span", { class: "picture" }, picture, badges), caption);
 

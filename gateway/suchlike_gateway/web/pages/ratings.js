@@ -28,8 +28,12 @@ function row({ query, grades }, reload) {
     "li",
     {},
     icon(iconOf(query.terms[0])),
-    h("a", { href: link({ ...HOME, ...query, rating: true }) }, title),
-    h("span", { class: "hint" }, `${all.length} rated, ${relevant} relevant`),
+    h(
+      "div",
+      {},
+      h("a", { href: link({ ...HOME, ...query, rating: true }) }, title),
+      h("span", { class: "hint" }, `${all.length} rated, ${relevant} relevant`),
+    ),
     iconButton("trash", `Delete the ratings of ${title}`, remove),
   );
 }
