@@ -1,6 +1,6 @@
 """One mixed folder, searched by an altered example of each medium."""
 
-import asyncio
+import shutil
 import wave
 
 import av
@@ -10,8 +10,7 @@ import pytest
 import trimesh
 from PIL import Image
 
-from suchlike.settings import Settings
-from suchlike_gateway.cli.demo import write_samples
+from tests import demo
 from tests.servers import deployed
 from tests.support import Product, settled
 
@@ -22,7 +21,7 @@ SONG_OFFSET, STILL_TIME = 7.3, 5.0
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("media")
-    asyncio.run(write_samples(Settings(library=tmp_path_factory.mktemp("unused")), folder))
+    shutil.copytree(demo.samples(tmp_path_factory), folder, dirs_exist_ok=True)
     (folder / "broken.jpg").write_bytes(b"\xff\xd8\xff")
     return folder
 
