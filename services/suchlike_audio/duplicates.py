@@ -40,7 +40,7 @@ class SuspectRecording(Suspect):
                 frame.to_ndarray()[0, :: 1 if frame.format.is_planar else frame.layout.nb_channels]
                 for frame in islice(audio_frames(stream), SAMPLED_FRAMES)
             ]
-            rate = stream.sample_rate
+            rate = stream.cctx.sample_rate
         samples = np.concatenate(pieces).astype(np.float32)
         spectra = spectrogram(samples - samples.mean(), WINDOW, 4 * WINDOW, WINDOW // 2)
         usual = np.quantile(spectra, 0.75, axis=0)

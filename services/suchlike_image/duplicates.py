@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import product, zip_longest
 
 import numpy as np
+from PIL.ExifTags import IFD, Base
 
 from suchlike.duplicates import MOST_SUSPECTS, CopyCheck, Flaws, Suspect
 from suchlike.feature_files import StoredFeature
@@ -16,7 +17,7 @@ from suchlike_image.features import keypoint_words
 from suchlike_image.features.alignment import View, align, overlay
 from suchlike_image.features.copies import INDEXED, Copy, stored_view
 from suchlike_image.features.reading.frames import frames_of, upright
-from suchlike_image.features.reading.opening import open_image
+from suchlike_image.features.reading.opening import open_image, read_exif
 from suchlike_image.features.same_picture import SIDE, Still, picture_differences
 
 NEIGHBOURS = 4 * MOST_SUSPECTS
@@ -35,8 +36,28 @@ class SuspectPicture(Suspect):
         length = max(self.number("width"), self.number("height"))
         return Still(length, lambda side: next(self.frames(side)))
 
+    @cached_property
+    def subsecond(self) -> str:
+        with self.opened() as source, open_image(source.path) as image:
+            digits = read_exif(image).get_ifd(IFD.Exif).get(Base.SubsecTimeOriginal, "")
+        return str(digits).strip("\0 ").ljust(3, "0")[:3] if digits else ""
+
+    @cached_property
+    def has_depth(self) -> bool:
+        """Whether it has layers, or is transparent somewhere."""
+        with self.opened() as source, open_image(source.path) as image:
+            if image.format == "PSD":
+                return True
+            return image.has_transparency_data and upright(image, 0).opacity is not None
+
+    @property
+    def is_raw(self) -> bool:
+        return self.metadata["format"] == "raw"
+
     def frames(self, side: int) -> Iterator[Array]:
         with self.opened() as source, open_image(source.path) as image:
+            # JPEG's own reduction, if taken further than this, marks the edges of small print.
+            image.draft(None, [math.ceil(length * side / max(image.size)) for length in image.size])
             for frame in frames_of(image):
                 self.alive()
                 yield upright(frame, 0, side).rgb
@@ -68,9 +89,19 @@ class PictureCopies(CopyCheck[SuspectPicture]):
     def compare(self, one: SuspectPicture, other: SuspectPicture) -> Flaws | None:
         if _are_two_shots(one, other) or not (rough := _correspondence(one.view, other.view)):
             return None
-        flaws = picture_differences(one.still, other.still, rough)
+        if not (flaws := picture_differences(one.still, other.still, rough)):
+            return None
         several = {"pages", "duration"} & {*one.metadata, *other.metadata}
-        return None if flaws and several and not _same_frames(one, other, rough, flaws) else flaws
+        if several and not _same_frames(one, other, rough, flaws):
+            return None
+        for side, (ours, theirs) in enumerate([(one, other), (other, one)]):
+            if ours.is_raw:  # Only its preview was seen.
+                flaws[side].difference_update({"smaller", "tiny", "softer"})
+            elif theirs.is_raw:
+                flaws[side].add("developed")
+            elif theirs.has_depth and not ours.has_depth:
+                flaws[side].add("flattened")
+        return flaws
 
     def quality(self, suspect: SuspectPicture) -> float:
         """By pixels, then by whether the camera's notes survive, then by the size of the file."""
@@ -79,11 +110,14 @@ class PictureCopies(CopyCheck[SuspectPicture]):
         return math.log2(pixels) + 0.1 * from_camera + 0.01 * math.log2(suspect.number("size"))
 
 
-def _are_two_shots(one: Suspect, other: Suspect) -> bool:
+def _are_two_shots(one: SuspectPicture, other: SuspectPicture) -> bool:
     """From a tripod, two shots can differ in nothing but the camera's notes."""
     noted = one.metadata.keys() & other.metadata.keys()
-    differ = (one.metadata[field] != other.metadata[field] for field in SHOT if field in noted)
-    return "camera" in noted and any(differ)
+    if "camera" not in noted:
+        return False
+    if any(one.metadata[field] != other.metadata[field] for field in SHOT if field in noted):
+        return True
+    return len({one.subsecond, other.subsecond} - {""}) > 1
 
 
 def _correspondence(one: View, other: View) -> tuple[Array, Array] | None:

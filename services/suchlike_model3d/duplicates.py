@@ -15,9 +15,11 @@ from suchlike.feature_files import StoredFeature
 from suchlike.index import Index
 from suchlike.vectors import Array
 from suchlike_model3d.features.mesh import Mesh
+from suchlike_model3d.features.model import Model
 from suchlike_model3d.features.pose import AXIS_TURNS
 from suchlike_model3d.features.same_shape import FARTHEST, SameShape, Surface
-from suchlike_model3d.reading import gltf, read_model
+from suchlike_model3d.finish import ANIMATION, Finish, finish_of
+from suchlike_model3d.reading import read_model
 
 FEW, MANY = 256, 40_000
 """Points that align two surfaces, and that judge them."""
@@ -25,6 +27,12 @@ PROMISING, TURNS_REFINED = 0.9, 3
 LEAST_SHARE = 0.9998
 MOST_STRETCH = 0.01
 """Of a side of the bounding box, or of a tenth of the longest."""
+EXACT, ROUNDED, SAME_SIZE = 2e-5, 6e-4, 2e-3
+"""Shares of the size: that 32-bit floats lose, that rounding may, and that is no rescaling."""
+SAME_UNITS = 0.1
+RINGS = 8
+COARSER = 4
+"""Times fewer triangles."""
 BARE_FORMATS = ("stl", "off", "xyz")
 """They hold no materials, parts or units."""
 
@@ -35,29 +43,48 @@ class SuspectModel(Suspect):
         return Surface.unpacked(self.stored.vectors().evidence)
 
     @cached_property
+    def model(self) -> Model:
+        with self.opened() as source:
+            return read_model(source)[0]
+
+    @property
     def mesh(self) -> Mesh:
         """Posed as `surface` is."""
-        with self.opened() as source:
-            return read_model(source)[0].posed
+        return self.model.posed
 
     @cached_property
     def points(self) -> Array:
         return self.mesh.sample(MANY)
 
     @cached_property
-    def paint(self) -> set[str]:
-        """A glTF's colours, and what tells its textures apart."""
-        if self.metadata.get("format") not in ("gltf", "glb"):
-            return set()
+    def radius(self) -> float:
+        """The surface's root mean square radius, in the file's units."""
+        longest = max(map(self.number, ("width", "height", "depth")))
+        return longest / float(np.ptp(self.model.mesh.vertices, axis=0).max())
+
+    @cached_property
+    def measures(self) -> Array:
+        """Lengths among the vertices, in the file's units, that no turn or order changes."""
+        offsets = self.radius * (self.mesh.vertices - self.mesh.vertices.mean(axis=0))
+        radii = np.sort(np.linalg.norm(offsets, axis=1))
+        rings = [ring.mean() for ring in np.array_split(radii, min(RINGS, len(radii)))]
+        return np.r_[rings, np.linalg.svd(offsets, compute_uv=False) / math.sqrt(len(offsets))]
+
+    @cached_property
+    def detail(self) -> float:
+        """In bits. Cutting flat triangles finer adds none."""
+        faces = len(self.mesh.faces)
+        thinned = max(self.number("triangles") / faces, 1)
+        return math.log2((1 + _corners(self.mesh)) * thinned**0.5 / faces**0.1)
+
+    @cached_property
+    def finish(self) -> Finish:
         with self.opened() as source:
-            header = gltf.read_header(source.path)
-        surfaces = (each.get("pbrMetallicRoughness", {}) for each in header.get("materials", []))
-        colours = (each["baseColorFactor"] for each in surfaces if "baseColorFactor" in each)
-        textures = (
-            image.get("uri") or header["bufferViews"][image["bufferView"]]["byteLength"]
-            for image in header.get("images", [])
-        )
-        return {*(str(np.round(colour, 2)) for colour in colours), *map(str, textures)}
+            return finish_of(source, str(self.metadata["format"]))
+
+    @property
+    def paints(self) -> set[str]:
+        return self.finish.keys() - {ANIMATION}
 
 
 class ModelCopies(CopyCheck[SuspectModel]):
@@ -71,22 +98,40 @@ class ModelCopies(CopyCheck[SuspectModel]):
     def compare(self, one: SuspectModel, other: SuspectModel) -> Flaws | None:
         if not any(_coincide(one, other, *placing) for placing in _placings(one, other)):
             return None
-        if one.paint and other.paint and one.paint != other.paint:
+        shared = one.finish.keys() & other.finish.keys()
+        if _is_edited(one, other) or any(one.finish[k] != other.finish[k] for k in shared):
             return None
-        sizes = [
-            sorted(map(each.number, ("width", "height", "depth")))[-1] for each in (one, other)
-        ]
-        # Turning alone changes the longest side by no more than this.
-        rescaled = {"rescaled"} if max(sizes) > math.sqrt(3) * min(sizes) else set()
-        return rescaled, rescaled
+        return _shortcomings(one, other), _shortcomings(other, one)
 
     def quality(self, suspect: SuspectModel) -> float:
-        """By detail, of which cutting flat triangles finer adds none, and then by the format."""
-        faces = len(suspect.mesh.faces)
-        thinned = max(suspect.number("triangles") / faces, 1)
-        detail = math.log2((1 + _corners(suspect.mesh)) * thinned**0.5 / faces**0.1)
-        rich = suspect.metadata.get("format") not in BARE_FORMATS
-        return detail + 0.02 * rich + 0.2 * bool(suspect.paint)
+        """By detail, and then by the format."""
+        return suspect.detail + 0.02 * (suspect.metadata["format"] not in BARE_FORMATS)
+
+
+def _shortcomings(ours: SuspectModel, theirs: SuspectModel) -> set[str]:
+    fewer = COARSER * ours.number("triangles") < theirs.number("triangles")
+    flaws = {
+        "rescaled": not math.isclose(ours.radius, theirs.radius, rel_tol=SAME_SIZE),
+        "coarser": fewer and ours.detail + 1 < theirs.detail,
+        "unpainted": theirs.paints and not ours.paints,
+        "repainted": theirs.paints and ours.paints and ours.paints.isdisjoint(theirs.paints),
+        "unanimated": ANIMATION in theirs.finish and ANIMATION not in ours.finish,
+    }
+    return {flaw for flaw, applies in flaws.items() if applies}
+
+
+def _is_edited(one: SuspectModel, other: SuspectModel) -> bool:
+    """Whether the same vertices have moved, as for a wider bore, by less than voxels can show."""
+    if len(one.mesh.vertices) != len(other.mesh.vertices):
+        return False
+    size = one.radius * np.ptp(one.mesh.vertices, axis=0).max()
+    scale = one.measures.sum() / other.measures.sum()
+    if (gap := np.abs(one.measures - scale * other.measures).max()) < EXACT * size:
+        return False
+    # Scaled down, a slightly longer rod would differ only in its thickness.
+    if abs(scale - 1) < SAME_UNITS:
+        gap = np.abs(one.measures - other.measures).max()
+    return bool(gap > ROUNDED * size)
 
 
 def _placings(one: SuspectModel, other: SuspectModel) -> Iterable[tuple[Array, Array]]:

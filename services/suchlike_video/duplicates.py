@@ -63,6 +63,12 @@ class SuspectVideo(Suspect):
     def levels(self) -> Array:
         return levels_of(self._sounds())
 
+    @cached_property
+    def tracks(self) -> tuple[int, int]:
+        """How many of sound, and how many of subtitles."""
+        with self.opened() as source, open_movie(source.path) as movie:
+            return len(movie.container.streams.audio), len(movie.container.streams.subtitles)
+
     def frames_near(self, times: Array) -> Iterator[list[tuple[float, Shown]]]:
         """For each time in order, the frame on show just before it and those that follow soon."""
         for run in np.split(times, np.flatnonzero(np.diff(times) > SEEKING_SECONDS) + 1):
@@ -134,6 +140,9 @@ class VideoCopies(CopyCheck[SuspectVideo]):
                 flaws[side].add("trimmed")
             if FEWER_FRAMES * pair[1 - side].number("frame_rate") > pair[side].number("frame_rate"):
                 flaws[side].add("jerkier")
+            (sounds, subtitles), theirs = pair[side].tracks, pair[1 - side].tracks
+            if max(sounds, 1) < theirs[0] or subtitles < theirs[1]:
+                flaws[side].add("stripped")
         return flaws
 
     def quality(self, suspect: SuspectVideo) -> float:

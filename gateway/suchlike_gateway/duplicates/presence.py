@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import sqlalchemy as sa
 
+from suchlike_gateway.catalogue.paths import UPLOAD_PREFIX
 from suchlike_gateway.duplicates import records
 from suchlike_gateway.ingest.originals import is_unchanged
 
@@ -27,4 +28,5 @@ def _distinct(paths: list[bytes]) -> list[bytes]:
             # Some network drives number no files.
             key = (status.st_dev, status.st_ino) if (status := os.stat(path)).st_ino else path
         by_file.setdefault(key, path)
-    return sorted(by_file.values())
+    # Copies get longer names, such as "photo (1).jpg".
+    return sorted(by_file.values(), key=lambda path: (path.startswith(UPLOAD_PREFIX), len(path)))

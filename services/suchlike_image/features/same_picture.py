@@ -14,11 +14,12 @@ from suchlike_image.features.enlargement import is_enlarged
 from suchlike_image.features.overlay import Overlay
 from suchlike_image.features.surroundings import surroundings
 
-SIDE, LARGEST_SIDE = 1024, 4096
-"""At which pictures are compared, and up to which an enlargement can be told."""
-FINER = 1.15
-FINEST_CROP = 2.5
-"""Times the whole's fineness. A thumbnail cannot stand for a sharp crop, nor the crop for it."""
+SIDE, PRINT_SIDE, LARGEST_SIDE = 1024, 2048, 4096
+"""At which pictures are compared, and small print, and up to which an enlargement can be told."""
+FINER, FAR_FINER = 1.15, 2.5
+PAPER_LEVELS, LEAST_PAPER = 5, 0.4
+FIRST_LOOK = 2.0
+"""The roughness of a first look at print, which spares most pairs the closer one."""
 
 
 @dataclass
@@ -36,32 +37,45 @@ class Still:
     def rgb(self) -> Array:
         return self.within(SIDE)
 
+    @cached_property
+    def is_print(self) -> bool:
+        """Whether much of it is one plain ground, as on a page or a screen."""
+        counts = np.bincount(self.rgb[::3, ::3, 1].ravel())
+        return bool(np.convolve(counts, np.ones(PAPER_LEVELS)).max() > LEAST_PAPER * counts.sum())
+
 
 def picture_differences(
     one: Still, other: Still, shares: tuple[Array, Array], roughness: float = 1.0
 ) -> Flaws | None:
     """`shares` are places that roughly correspond, as shares of each one's width and height."""
     pair = one, other
-    places = [part * each.rgb.shape[1::-1] - 0.5 for part, each in zip(shares, pair, strict=True)]
-    laid = Overlay.of(one.rgb, other.rgb, *places)
-    if (
-        not laid
-        or not (around := surroundings(laid))
-        or not (within := differences(laid, roughness))
-    ):
+    closer = max(one.length, other.length) > FINER * SIDE and (one.is_print or other.is_print)
+    if not (laid := _overlaid([one.rgb, other.rgb], shares)) or not (around := surroundings(laid)):
+        return None
+    within = differences(laid, roughness * (FIRST_LOOK if closer else 1))
+    lengths = [max(side.rgb.shape) for side in laid.sides]
+    fineness = [each.length / length for each, length in zip(pair, lengths, strict=True)]
+    if within and closer:
+        zoom = min(*fineness, PRINT_SIDE / max(lengths))
+        laid = _overlaid([pair[n].within(round(zoom * lengths[n])) for n in (0, 1)], shares)
+        within = differences(laid, roughness) if laid else None
+    if not within:
         return None
     flaws = around[0] | within[0], around[1] | within[1]
-    fineness = [pair[n].length / max(side.rgb.shape) for n, side in enumerate(laid.sides)]
     fine = int(np.argmax(fineness))
-    scale = fineness[fine] / fineness[1 - fine]
-    if "cropped" in flaws[fine]:
-        return flaws if scale < FINEST_CROP else None
-    if scale > FINER:
+    if (scale := fineness[fine] / fineness[1 - fine]) > FINER:
         if not any(around) and _was_enlarged(pair[fine], pair[1 - fine], scale):
             flaws[fine].add("enlarged")
-        else:
+        elif scale > FAR_FINER:
+            flaws[1 - fine].add("tiny")
+        elif "cropped" not in flaws[fine]:
             flaws[1 - fine].add("smaller")
     return flaws
+
+
+def _overlaid(pictures: list[Array], shares: tuple[Array, Array]) -> Overlay | None:
+    here, there = (shares[n] * pictures[n].shape[1::-1] - 0.5 for n in (0, 1))
+    return Overlay.of(pictures[0], pictures[1], here, there)
 
 
 def _was_enlarged(large: Still, small: Still, scale: float) -> bool:

@@ -7,7 +7,10 @@ import msgspec
 from suchlike.api import Metadata
 from suchlike.messages.base import Lane, MediaRef, Reply, Request
 
-LOSSES = frozenset({"cropped", "trimmed", "captioned", "grey", "silent"})
+LOSSES = frozenset(
+    {"cropped", "captioned", "grey", "tiny", "flattened", "developed"}
+    | {"trimmed", "silent", "stripped", "coarser", "unpainted", "unanimated"}
+)
 """Flaws by which a copy lacks some of the content, so that it cannot stand for the other."""
 
 
