@@ -95,7 +95,7 @@ services:
 
   nats:
     <<: *server
-    image: nats:2.15.0-alpine
+    image: nats:2.15.3-alpine
     user: nobody
     command: nats-server --config /etc/nats/suchlike.conf
     configs: [{ source: nats, target: /etc/nats/suchlike.conf }]
@@ -113,6 +113,7 @@ services:
       QDRANT__SERVICE__API_KEY: ${QDRANT_API_KEY:?a secret}
       QDRANT__TELEMETRY_DISABLED: "true"
     volumes: ["qdrant:/qdrant/storage"]
+    ulimits: { nofile: 65535 } # There is a collection for each feature.
     healthcheck:
       test: [CMD, bash, -c, ": < /dev/tcp/127.0.0.1/6333"] # The image has no HTTP client.
       interval: 5s
@@ -120,12 +121,12 @@ services:
 
   postgres:
     <<: *server
-    image: postgres:17.12-bookworm
+    image: postgres:19.0-trixie
     user: postgres
     environment:
       POSTGRES_USER: suchlike
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?a secret of letters and digits}
-    volumes: ["postgres:/var/lib/postgresql/data"]
+    volumes: ["postgres:/var/lib/postgresql"]
     healthcheck:
       test: [CMD, pg_isready, -h, 127.0.0.1, -U, suchlike]
       interval: 5s

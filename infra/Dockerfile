@@ -1,6 +1,6 @@
 # One image per dependency group: gateway, image, audio, video or model3d. From the repository's root:
 #   docker build -f infra/Dockerfile --build-arg GROUP=audio .
-FROM python:3.14.8-slim-bookworm AS base
+FROM python:3.14.8-slim-trixie AS base
 # Numba's cache holds only for the processor that it was compiled for, hence "generic".
 ENV PATH=/opt/suchlike/venv/bin:$PATH \
     XDG_CACHE_HOME=/opt/suchlike/cache \
