@@ -16,6 +16,7 @@ from qdrant_client import QdrantClient, models
 
 from tests.servers import handling
 
+MOST_BYTES = 32 << 20
 DONE = {"status": "completed"}
 
 
@@ -27,6 +28,8 @@ def qdrant(key):
     def handle(method, target, headers, body):
         if headers.get("api-key") != key:
             return 401, {}, b"Must provide an API key"
+        if len(body) > MOST_BYTES:
+            return 400, {}, b"Payload error"
         _, name, route = [*unquote(urlsplit(target).path)[1:].split("/", 2), "", ""][:3]
         with lock:
             exists = bool(name) and client.collection_exists(name)

@@ -3,27 +3,46 @@
 import warnings
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from http import HTTPStatus
+from itertools import batched, chain
 from typing import Any, Self
 from uuid import UUID
 
 import httpx
+import numpy as np
+from pyroaring import BitMap
 from qdrant_client import QdrantClient, models
 from qdrant_client.http.exceptions import ResponseHandlingException, UnexpectedResponse
 
 from suchlike.blobs import Blobs
 from suchlike.errors import Unavailable
 from suchlike.settings import Settings
-from suchlike.store import Selection, Space, Store, payloads, point_ids, sparse_entries
+from suchlike.store import (
+    Selection,
+    Space,
+    Store,
+    as_distances,
+    payloads,
+    point_ids,
+    points_of,
+    sparse_entries,
+)
 from suchlike.vectors import Array, Points
 
 VECTOR = "v"
 TIMEOUT_SECONDS = 120
 NUMBERS_PER_REQUEST = 1_000_000
 """As JSON, this stays under the server's 32 MB a request."""
+IDS_PER_HIT = 16
+"""A filter can name about this many objects for what one returned point costs."""
+DEEPER = 4
 WIDEST_UNQUANTISED = 128
+ON_DISK = models.Memory.COLD
 RESCORED = models.QuantizationSearchParams(rescore=True)
 """Calibration needs the true distances, not those between the quantised rows."""
+
+type Hits = list[tuple[UUID, float]]
 
 
 class ServerStore(Store):
@@ -52,14 +71,13 @@ class ServerStore(Store):
         name = self._prefix + collection
         if not self.count(collection):
             self._create(name, space)
-        entries = list(zip(point_ids(points), values, payloads(points), strict=True))
-        step = NUMBERS_PER_REQUEST // (2 * space.size + 16)
-        for start in range(0, len(entries), step):
+        entries = zip(point_ids(points), values, payloads(points), strict=True)
+        for some in batched(entries, _rows_per_request(space), strict=False):
             batch = [
                 models.PointStruct(
                     id=str(point), vector={VECTOR: _vector(space, row)}, payload=tags
                 )
-                for point, row, tags in entries[start : start + step]
+                for point, row, tags in some
             ]
             self._client.upsert(name, batch, wait=True)
 
@@ -95,7 +113,27 @@ class ServerStore(Store):
 
     def _search(
         self, collection: str, space: Space, queries: Array, limit: int, among: Selection
-    ) -> list[list[tuple[UUID, float]]]:
+    ) -> list[Hits]:
+        """The server takes no bitmap, and a list of millions of objects is past its limit."""
+        name = self._prefix + collection
+        if among.objects is None:
+            return self._ask(name, space, queries, limit, among)
+        objects, depth = BitMap(among.objects), DEEPER * limit
+        while depth * IDS_PER_HIT < len(objects):  # A wide filter is quicker applied here.
+            found = self._ask(name, space, queries, depth, replace(among, objects=None))
+            kept = [_of_objects(hits, objects)[:limit] for hits in found]
+            if all(len(k) == limit or len(f) < depth for k, f in zip(kept, found, strict=True)):
+                return kept
+            depth *= DEEPER
+        by_part = [
+            self._ask(name, space, queries, limit, replace(among, objects=part))
+            for part in batched(objects, NUMBERS_PER_REQUEST, strict=False)
+        ]
+        return [_by_distance(space, [*chain(*row)])[:limit] for row in zip(*by_part, strict=True)]
+
+    def _ask(
+        self, name: str, space: Space, queries: Array, limit: int, among: Selection
+    ) -> list[Hits]:
         allowed, exact = _filter(among), among.segments is not None
         params = models.SearchParams(exact=exact, quantization=RESCORED)
         requests = [
@@ -104,8 +142,15 @@ class ServerStore(Store):
             )
             for row in queries
         ]
-        replies = self._client.query_batch_points(self._prefix + collection, requests)
-        return [[(UUID(str(hit.id)), hit.score) for hit in reply.points] for reply in replies]
+        # Each query carries its own copy of the filter.
+        named = sum(
+            len(ids or ()) for ids in (among.objects, among.segments, among.without_objects)
+        )
+        return [
+            [(UUID(str(hit.id)), hit.score) for hit in reply.points]
+            for batch in batched(requests, _rows_per_request(space, named), strict=False)
+            for reply in self._client.query_batch_points(name, batch)
+        ]
 
     def _fetch(
         self, collection: str, among: Selection, sample: int | None
@@ -124,13 +169,15 @@ class ServerStore(Store):
     def _create(self, name: str, space: Space) -> None:
         dense, sparse = {}, {}
         if space.distance == "sparse":
-            sparse[VECTOR] = models.SparseVectorParams(index=models.SparseIndexParams(on_disk=True))
+            sparse[VECTOR] = models.SparseVectorParams(
+                index=models.SparseIndexParams(memory=ON_DISK)
+            )
         else:
             dense[VECTOR] = models.VectorParams(
                 size=space.size,
                 distance=models.Distance(space.distance.title()),
                 datatype=models.Datatype(space.dtype),
-                on_disk=True,
+                memory=ON_DISK,
             )
             if space.size > WIDEST_UNQUANTISED and space.dtype != "uint8":
                 as_bytes = models.ScalarQuantizationConfig(type=models.ScalarType.INT8)
@@ -139,7 +186,7 @@ class ServerStore(Store):
             with _unless(HTTPStatus.CONFLICT):  # Another replica was quicker.
                 self._client.create_collection(name, dense, sparse)
         by_value = models.IntegerIndexParams(
-            type=models.IntegerIndexType.INTEGER, lookup=True, range=False, on_disk=True
+            type=models.IntegerIndexType.INTEGER, lookup=True, range=False, memory=ON_DISK
         )
         for field in ("object", "segment"):
             self._client.create_payload_index(name, field, by_value)
@@ -165,6 +212,20 @@ def _naming_outages(
     if response.is_server_error or response.status_code in (401, 403, 429):
         raise Unavailable(f"Qdrant answered HTTP {response.status_code}: {response.text[:200]}")
     return response
+
+
+def _rows_per_request(space: Space, further_numbers: int = 0) -> int:
+    return max(NUMBERS_PER_REQUEST // (2 * space.size + 16 + further_numbers), 1)
+
+
+def _of_objects(hits: Hits, objects: BitMap) -> Hits:
+    owners = points_of([point for point, _ in hits]).objects.tolist()
+    return [hit for hit, owner in zip(hits, owners, strict=True) if owner in objects]
+
+
+def _by_distance(space: Space, hits: Hits) -> Hits:
+    distances = as_distances(space, [score for _, score in hits])
+    return [hits[place] for place in np.argsort(distances, kind="stable")]
 
 
 def _vector(space: Space, row: Array) -> Any:
