@@ -9,9 +9,10 @@ import sqlalchemy as sa
 
 from suchlike.blobs import OWNER, SCRATCH, Blobs
 from suchlike.errors import BadRequest
+from suchlike.library import shown
 from suchlike.settings import Settings
 from suchlike_gateway.catalogue import Catalogue, jobs
-from suchlike_gateway.catalogue.schema import notes, tables
+from suchlike_gateway.catalogue.schema import notes, sources, tables
 from suchlike_gateway.catalogue.sql import folder_prefix
 from suchlike_gateway.parts import Parts
 
@@ -20,13 +21,14 @@ ROWS_PER_STATEMENT = 5000
 PATH_COLUMNS = ("path", "companions")
 
 
-async def copy_record(source: Parts, settings: Settings, folders: Mapping[bytes, bytes]) -> None:
-    """Safe to repeat. The catalogue comes last and whole, so it never names a missing blob."""
+async def copy_record(source: Parts, settings: Settings, folders: Mapping[bytes, bytes]) -> bool:
+    """False if it was done before. The catalogue comes last, so it never names a missing blob."""
+    await source.catalogue.read(_check_folders, folders)
     settings.create_library()
     catalogue, blobs, id = Catalogue(settings), Blobs(settings), source.catalogue.library_id
     try:
         if catalogue.library_id == id:
-            return
+            return False
         if await catalogue.read(_is_in_use) or (blobs.exists(OWNER) and blobs.library_id() != id):
             raise BadRequest(
                 "The destination already holds a library. Move to an empty database and blob "
@@ -35,8 +37,17 @@ async def copy_record(source: Parts, settings: Settings, folders: Mapping[bytes,
         blobs.claim(id)
         await asyncio.to_thread(_copy_blobs, source.blobs, blobs)
         await catalogue.write(_copy_tables, source.catalogue.engine, folders)
+        return True
     finally:
         catalogue.close()
+
+
+def _check_folders(db: sa.Connection, folders: Mapping[bytes, bytes]) -> None:
+    indexed = db.scalars(sa.select(sources.c.path)).all()
+    for old in folders:
+        if not any(folder_prefix(path).startswith(folder_prefix(old)) for path in indexed):
+            choice = ", ".join(map(shown, indexed)) or "none"
+            raise BadRequest(f"{shown(old)} holds no indexed folder. The library has: {choice}.")
 
 
 def _is_in_use(db: sa.Connection) -> bool:
@@ -49,9 +60,10 @@ def _copy_blobs(source: Blobs, destination: Blobs) -> None:
         with source.as_file(key, "") as path, path.open("rb") as content:
             destination.put(key, content)
 
-    lacking = set(source.keys()) - set(destination.keys())
+    lacking = (key for key, _ in set(source.keys()) - set(destination.keys()))
+    lasting = (key for key in lacking if not key.startswith(SCRATCH))
     with ThreadPoolExecutor(BLOBS_AT_A_TIME) as pool:
-        list(pool.map(copy, (key for key, _ in lacking if not key.startswith(SCRATCH))))
+        list(pool.map(copy, lasting, buffersize=16 * BLOBS_AT_A_TIME))
 
 
 def _copy_tables(db: sa.Connection, source: sa.Engine, folders: Mapping[bytes, bytes]) -> None:

@@ -48,7 +48,9 @@ def test_a_library_moves_whole_and_nothing_is_extracted(toys):
             assert settled(client).objects == {"toy": 3}
 
 
-def test_a_destination_that_holds_a_library_is_refused(toys):
+def test_a_folder_that_was_not_indexed_and_a_destination_in_use_are_refused(toys):
     toys.run("status", "--library", other := toys.library.with_name("other"))
+    refusal = toys.run("move", other, "--folder", toys.folder, "/media", status=1).stderr
+    assert "holds no indexed folder" in refusal
     toys.run("status")
     assert "already holds a library" in toys.run("move", other, status=1).stderr

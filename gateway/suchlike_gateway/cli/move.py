@@ -56,7 +56,8 @@ async def _move(source: Path, settings: Settings, folders: dict[bytes, bytes]) -
 
     common.note("Copying the catalogue, feature files, previews and uploads.")
     async with access.own(Settings(library=source)) as origin:
-        await copy_record(origin.parts, settings, folders)
+        if not await copy_record(origin.parts, settings, folders):
+            common.note("They were copied before. Changes to the source since then are not.")
     common.note("Filling the collections from the feature files.")
     async with access.own(settings) as destination:
         destination.pipeline.scheduled = True  # Pending work is left to the gateway.
