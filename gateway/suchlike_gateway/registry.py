@@ -84,7 +84,7 @@ class Registry:
 
 
 def _notes(db: sa.Connection) -> dict[str, bytes]:
-    return dict(db.execute(sa.select(notes)).tuples().all())
+    return dict(db.execute(sa.select(notes)).all())
 
 
 def _offer(db: sa.Connection, names: list[str]) -> Offer:

@@ -48,6 +48,7 @@ def start_logging(settings: Settings) -> None:
     as_text = logging.Formatter("%(levelname)s: %(message)s")
     handler.setFormatter(_JsonLines() if settings.log_format == "json" else as_text)
     logging.basicConfig(level=settings.log_level.upper(), handlers=[handler], force=True)
+    logging.captureWarnings(settings.log_format == "json")
     for name in REPEATING_LOGGERS:
         logging.getLogger(name).setLevel(max(logging.WARNING, logging.root.level))
 

@@ -41,10 +41,10 @@ def in_this_environment(group):
 
 
 class Stack:
-    def __init__(self, exits, scratch, media, image):
+    def __init__(self, exits, scratch, media, image, bucket):
         self._exits, self._scratch, self._image = exits, scratch, image
-        self._bucket = exits.enter_context(servers.s3())
-        variables = {"SUCHLIKE_MEDIA": str(media), **SECRETS, **self._bucket}
+        variables = {"SUCHLIKE_MEDIA": str(media), **SECRETS, **bucket}
+        (scratch / "blobs").mkdir()
         config = json.loads(read_compose(variables).stdout)
         self._services = config["services"]
         user = self._services["postgres"]["environment"]["POSTGRES_USER"]
@@ -53,6 +53,7 @@ class Stack:
         client_port, monitor_port = servers.free_ports(2)
         self._places = {
             "/media": str(media),
+            "file:///blobs": (scratch / "blobs").as_uri(),
             "/var/tmp": str(scratch / "jetstream"),
             "/etc/nats/suchlike.conf": str(scratch / "nats.conf"),
             "postgres:5432": f"127.0.0.1:{urlsplit(database).port}",
@@ -104,7 +105,7 @@ class Stack:
 
 
 @contextmanager
-def composed(scratch, media, image=in_this_environment):
-    """NATS, PostgreSQL, a bucket and the stand-in for Qdrant, ready for `up`."""
+def composed(scratch, media, bucket, image=in_this_environment):
+    """NATS, PostgreSQL and the stand-in for Qdrant. An empty `bucket` leaves blobs in a volume."""
     with ExitStack() as exits:
-        yield Stack(exits, scratch, media, image)
+        yield Stack(exits, scratch, media, image, bucket)

@@ -2,12 +2,15 @@
 
 import json
 import tomllib
+from importlib.metadata import version
 from pathlib import Path
 
 import httpx
 import pytest
+from qdrant_client.common.version_check import is_compatible
 
 from suchlike import Client
+from tests import servers
 from tests.deploy.compose import MEDIA, ROOT, SECRETS, composed, read_compose
 from tests.support import settled
 from tests.test_end_to_end import check, folder, queries  # noqa: F401 (fixtures)
@@ -37,9 +40,14 @@ def test_containers_are_pinned_checked_and_confined():
             assert "." in service["image"].partition(":")[2]
 
 
+def test_the_qdrant_server_is_one_that_the_client_supports():
+    image = json.loads(read_compose(VARIABLES).stdout)["services"]["qdrant"]["image"]
+    assert is_compatible(version("qdrant-client"), image.partition(":v")[2])
+
+
 def test_each_medium_finds_its_original(folder, queries, tmp_path):  # noqa: F811
     headers = {"authorization": f"Bearer {SECRETS['SUCHLIKE_TOKEN']}"}
-    with composed(tmp_path, folder) as stack:
+    with servers.s3() as bucket, composed(tmp_path, folder, bucket) as stack:
         containers = stack.up(*MEDIA, "audio")
         (gateway,) = stack.up("gateway")
         with Client(gateway.url, SECRETS["SUCHLIKE_TOKEN"]) as client:

@@ -1,69 +1,20 @@
 """Workers, NATS and gateways that die or drain, on PostgreSQL and a bucket."""
 
+import asyncio
 import json
-import threading
-from contextlib import ExitStack, contextmanager
+import signal
+from contextlib import ExitStack
 
 import httpx
+import nats
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from suchlike import Client
 from suchlike.transports import MAX_ATTEMPTS
+from suchlike.transports.nats_link import STREAM
 from tests import servers
-from tests.support import announced, eventually, settled
-
-
-class Cluster:
-    """One toy service that owns the store, and gateways and workers as a test adds them."""
-
-    def __init__(self, exits, toys):
-        self.toys, self._exits = toys, exits
-        self._nats_place = servers.free_port(), toys.library.with_name("jetstream")
-        self.nats = exits.enter_context(ExitStack())
-        toys.environment |= exits.enter_context(servers.s3()) | {
-            "SUCHLIKE_DATABASE_URL": exits.enter_context(servers.postgres()),
-            "SUCHLIKE_NATS_URL": self.start_nats(),
-        }
-        self.owner = self.service()
-        self.gateways = [self.start_gateway(), self.start_gateway()]
-        self.client = self.connect(0)
-
-    def start_nats(self):
-        return self.nats.enter_context(servers.nats(*self._nats_place))
-
-    def service(self, *options):
-        process = self._exits.enter_context(self.toys.started("service", "toy", *options))
-        announced(process, "(listening on NATS)")
-        return process
-
-    def start_gateway(self):
-        own = self.toys.library.with_name(f"gateway-{servers.free_port()}")
-        started = self.toys.started("gateway", "--port", 0, "--library", own)
-        return self._exits.enter_context(started)
-
-    def connect(self, position):
-        url = announced(self.gateways[position], r"at (http://\S+)\. ")
-        return self._exits.enter_context(Client(url))
-
-    def begin(self, name, *words):
-        """Uploads a file, and returns when a worker is in the middle of it."""
-        self.toys.extracted()
-        upload = self.client.upload(self.toys.write(name, *words))
-        eventually(self.toys.log.exists)
-        return upload
-
-    def finish(self):
-        """Lets the waiting files go on. Each object must then have each of its points once."""
-        self.toys.go.touch()
-        status = settled(self.client)
-        self.toys.go.unlink()
-        assert self.client.check().problems == []
-        return status
-
-    def best(self, number):
-        reply = self.client.search(text=str(number), categories={"value": 1})
-        return not reply.missing and reply.results[0].name
+from tests.deploy.cluster import Cluster, queried_meanwhile, url_of
+from tests.support import PATIENCE_SECONDS, announced, eventually, settled
 
 
 @pytest.fixture(scope="module")
@@ -73,35 +24,34 @@ def cluster(make_toys, tmp_path_factory):
         yield Cluster(exits, toys)
 
 
-def url_of(process):
-    return announced(process, r"at (http://\S+)\.[ \"]")
-
-
 def metric(cluster, name, **labels):
     text = cluster.client.request("GET", "/metrics").decode()
     samples = (one for family in text_string_to_metric_families(text) for one in family.samples)
     return sum(s.value for s in samples if s.name == name and labels.items() <= s.labels.items())
 
 
-@contextmanager
-def queried_meanwhile(client):
-    """No search may fail, though it may be partial."""
-    done, errors = threading.Event(), []
+def take_and_drop_the_next_job(cluster):
+    """As all but one of the allowed workers would by dying, without the wait for their silence."""
 
-    def search():
-        while not done.wait(0.5):
-            try:
-                client.search(text="1")
-            except Exception as error:
-                errors.append(error)
+    async def drop():
+        async with await nats.connect(cluster.toys.environment["SUCHLIKE_NATS_URL"]) as client:
+            jobs = await client.jetstream().pull_subscribe_bind("toy", STREAM)
+            for _ in range(MAX_ATTEMPTS - 1):
+                (job,) = await jobs.fetch(1, PATIENCE_SECONDS)
+                await job.nak()
 
-    (thread := threading.Thread(target=search)).start()
-    try:
-        yield
-    finally:
-        done.set()
-        thread.join()
-    assert not errors
+    asyncio.run(drop())
+
+
+def last_attempt(cluster, name, *words):
+    """An upload, and the worker that is in the middle of it while the owner is busy."""
+    cluster.begin(f"busy-{name}", -words[0], "wait")
+    upload = cluster.client.upload(cluster.toys.write(name, *words))
+    take_and_drop_the_next_job(cluster)
+    cluster.toys.extracted()
+    worker = cluster.service("--worker")
+    eventually(cluster.toys.log.exists)
+    return upload, worker
 
 
 def test_two_gateways_share_a_library_and_extract_each_file_once(cluster):
@@ -145,14 +95,7 @@ def test_a_killed_workers_file_goes_to_another_while_queries_go_on(cluster):
 
 
 def test_a_file_that_outlives_its_workers_is_reported(cluster):
-    cluster.begin("busy-2.toy", 300, "wait")
-    worker = cluster.service("--worker")
-    poison = cluster.begin("poison.toy", 400, "hang")
-    for _ in range(MAX_ATTEMPTS - 1):
-        cluster.toys.extracted()
-        worker.kill()
-        worker = cluster.service("--worker")
-        eventually(cluster.toys.log.exists)
+    poison, worker = last_attempt(cluster, "poison.toy", 400, "hang")
     worker.kill()
     (failure,) = cluster.finish().failed
     assert failure.path.endswith("poison.toy")
@@ -183,6 +126,13 @@ def test_a_worker_finishes_its_file_on_sigterm(cluster):
     cluster.toys.extracted()
     cluster.finish()
     assert (worker.wait(), cluster.toys.extracted()["value"]) == (0, 2)
+
+
+def test_a_file_is_not_blamed_for_a_worker_that_was_stopped(cluster):
+    _, worker = last_attempt(cluster, "long.toy", 750, "wait", 751)
+    worker.send_signal(signal.SIGINT)  # As at the end of a drain.
+    worker.wait()
+    assert (cluster.finish().failed, cluster.best(751)) == ([], "long.toy")
 
 
 def test_a_gateway_commits_its_jobs_on_sigterm(cluster):

@@ -24,7 +24,7 @@ FEATURES = ("signature", "fingerprint")
 @pytest.fixture(scope="module", params=["mp4", "ts"])
 def film(request, tmp_path_factory):
     def frequent_keyframes(stream):
-        stream.gop_size = RATE
+        stream.cctx.gop_size = RATE
 
     frames = [frame for seed, count in enumerate(SHOTS) for frame in shot(seed, count)]
     path = tmp_path_factory.mktemp("film") / f"film.{request.param}"

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import socket
 
 import httpx
 import numpy as np
@@ -12,7 +13,7 @@ from suchlike.errors import BadRequest, Crashed, Outdated, Unavailable, Unreadab
 from suchlike.settings import Settings
 from suchlike.transports import open_transport
 from tests.servers import deployed, free_port
-from tests.support import announced
+from tests.support import PATIENCE_SECONDS, announced
 
 VALUE = {"value": "1"}
 
@@ -95,6 +96,18 @@ def test_replies_find_their_callers_even_after_one_gives_up(site):
     talk(site, conversation)
 
 
+def test_a_query_that_was_given_up_does_not_hold_up_the_next(toys):
+    toys.environment |= {"SUCHLIKE_DEADLINE": "3600", "SUCHLIKE_PATIENCE": "3600"}
+
+    async def conversation(call):
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(call(words("hang")), 0.1)
+        reply = await asyncio.wait_for(call(words("4")), PATIENCE_SECONDS)
+        assert reply.features["value"].values[0, 0] == 4
+
+    talk(toys, conversation)
+
+
 def test_a_query_does_not_wait_behind_ingest(site):
     async def conversation(call):
         slow = asyncio.ensure_future(call(extraction(site.write("slow.toy", "wait"))))
@@ -146,3 +159,12 @@ def test_a_closed_port_is_unavailable(toys, variable, address):
     toys.environment[f"SUCHLIKE_{variable}"] = f"{address}127.0.0.1:{free_port()}"
     with pytest.raises(Unavailable):
         talk(toys, lambda call: call(messages.GetManifest()))
+
+
+@pytest.mark.parametrize("message", [messages.GetManifest(), messages.Store({})], ids=type)
+def test_a_service_that_listens_and_never_answers_is_unavailable(toys, message):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"toy=http://127.0.0.1:{silent.getsockname()[1]}"
+        toys.environment |= {"SUCHLIKE_SERVICE_URLS": url, "SUCHLIKE_DEADLINE": "0.2"}
+        with pytest.raises(Unavailable, match=r"did not answer in 0\.2 s"):
+            talk(toys, lambda call: call(message))

@@ -207,7 +207,7 @@ def shrunk_holdings(db: sa.Connection) -> dict[str, list[tuple[str, str]]]:
     used = {(kind, *feature) for kind, text in groups for feature in json.loads(text).items()}
     return {
         media_type: [(name, version) for kind, name, version in used if kind == media_type]
-        for media_type, *_ in set(db.execute(sa.select(holdings)).tuples()) - used
+        for media_type, *_ in set(map(tuple, db.execute(sa.select(holdings)))) - used
     }
 
 

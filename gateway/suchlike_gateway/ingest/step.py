@@ -235,8 +235,9 @@ class Step:
         if key not in self._prepared:
             call = self._transport.call(job.media_type, messages.Prepare(job.features))
             self._prepared[key] = asyncio.ensure_future(call)
+        await asyncio.wait([preparing := self._prepared[key]])
         try:
-            return (await asyncio.shield(self._prepared[key])).unavailable
+            return preparing.result().unavailable
         except SuchlikeError as error:
             self._prepared.pop(key, None)
             raise Unavailable(str(error)) from error

@@ -1,13 +1,14 @@
 """The HTTP transport: `POST /v1/VERB` to each service, for hosts that only a request can wake."""
 
 import asyncio
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import httpx
 
 from suchlike.errors import Unavailable
 from suchlike.limits import FUNCTION_BYTES
-from suchlike.messages import Request
+from suchlike.messages import GetManifest, Request
 from suchlike.settings import Settings
 from suchlike.transports import CONTENT_TYPE, Interrupted, Transport, service_token
 from suchlike.transports.parcels import Parcels
@@ -40,7 +41,10 @@ class HttpTransport(Transport):
             raise Unavailable(f"SUCHLIKE_SERVICE_URLS has no address for the {service} service.")
         parcel = await self._parcels.wrap(wire, FUNCTION_BYTES)
         try:
-            reply = await self._client.post(f"{url.rstrip('/')}/v1/{kind.verb()}", content=parcel)
+            reply = await self._post(url.rstrip("/"), kind, parcel)
+        except httpx.ReadTimeout:
+            silence = f"{self.settings.deadline:g} s"
+            raise Unavailable(f"The {service} service did not answer in {silence}.") from None
         except httpx.HTTPError as error:
             began = isinstance(error, httpx.ReadError | httpx.RemoteProtocolError)
             fault = Interrupted if began else Unavailable
@@ -52,6 +56,22 @@ class HttpTransport(Transport):
 
     async def close(self) -> None:
         await self._client.aclose()
+
+    async def _post(self, url: str, kind: type[Request[Any]], parcel: bytes) -> httpx.Response:
+        """Work may take any time, as long as the service shows meanwhile that it is there."""
+        route, deadline = f"{url}/v1/{kind.verb()}", self.settings.deadline
+        brief = httpx.Timeout(deadline, connect=CONNECT_SECONDS)
+        if issubclass(kind, GetManifest):
+            return await self._client.post(route, content=parcel, timeout=brief)
+        posting = asyncio.create_task(self._client.post(route, content=parcel))
+        try:
+            while not (await asyncio.wait([posting], timeout=deadline))[0]:
+                with suppress(httpx.NetworkError, httpx.ProtocolError):  # It may be draining.
+                    await self._client.get(f"{url}/healthz", timeout=brief)
+            return posting.result()
+        finally:
+            posting.cancel()
+            await asyncio.gather(posting, return_exceptions=True)
 
 
 def service_app(responder: Responder) -> Litestar:

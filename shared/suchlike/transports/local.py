@@ -14,6 +14,8 @@ from suchlike.transports.worker import LENGTH, frame
 
 IDLE_SECONDS = 60
 """After this, a worker that owns no store gives its memory back."""
+GRACE_SECONDS = 5
+"""For this long, a query that was given up may keep the next one waiting."""
 EXIT_SECONDS = 1
 TUNING = {
     "OPENBLAS_NUM_THREADS": "1",
@@ -43,8 +45,16 @@ class LocalTransport(Transport):
         self._running.add(task)
         task.add_done_callback(self._finished)
         task.add_done_callback(lambda _: pool.places.release())
-        # An abandoned extraction ends with its worker. Other workers are worth keeping.
-        return await (task if kind is Extract else asyncio.shield(task))
+        if kind is Extract:
+            return await task  # If it is given up, it ends with its worker.
+        try:
+            await asyncio.wait([task])
+        except asyncio.CancelledError:
+            # Other workers hold models or a store, and are worth keeping.
+            if kind.pace == "prompt":
+                asyncio.get_running_loop().call_later(GRACE_SECONDS, task.cancel)
+            raise
+        return task.result()
 
     def _pool(self, service: str, kind: type[Request[Any]]) -> _Pool:
         lane, owner = kind.lane, service if kind.lane == "query" else ""

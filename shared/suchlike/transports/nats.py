@@ -23,6 +23,7 @@ from suchlike.messages import Extract, GetManifest, Request, encode
 from suchlike.settings import Settings
 from suchlike.transports import Interrupted, Transport
 from suchlike.transports.nats_link import (
+    HANDED_BACK,
     JOBS,
     REPLY_HEADER,
     SILENCE_SECONDS,
@@ -82,6 +83,8 @@ class NatsTransport(Transport):
             raise Unavailable(f"The {service} service did not answer ({error!r}).") from error
         finally:
             del self._calls[number]
+        if reply == HANDED_BACK:
+            return await self.exchange(service, kind, wire)
         return await self._parcels.unwrap(reply)
 
     async def check(self) -> None:

@@ -18,6 +18,8 @@ SILENCE_SECONDS = 10
 STREAM, JOBS = "SUCHLIKE_JOBS", "suchlike-jobs."
 REPLY_HEADER = "Suchlike-Reply"
 WANTED, UNWANTED = b"+", b"-"
+HANDED_BACK = b"<"
+"""In place of a reply, from a replica that was told to stop: the job is to be queued anew."""
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +43,8 @@ class Link:
             self._connecting = self._connecting or asyncio.create_task(self._connect())
             try:
                 async with asyncio.timeout(timeout):
-                    await asyncio.shield(self._connecting)
+                    await asyncio.wait([self._connecting])
+                    self._connecting.result()
                     await self._up.wait()
             except (TimeoutError, nats.errors.Error) as error:
                 raise Unavailable(f"Cannot reach NATS: {self._last_error or error}") from None

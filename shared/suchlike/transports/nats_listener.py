@@ -18,6 +18,7 @@ from suchlike.messages import encode_error
 from suchlike.settings import Settings
 from suchlike.transports import MAX_ATTEMPTS, POISON
 from suchlike.transports.nats_link import (
+    HANDED_BACK,
     HEARTBEAT_SECONDS,
     JOBS,
     REPLY_HEADER,
@@ -137,21 +138,23 @@ class Listener:
                 await asyncio.sleep(PULL_SECONDS)
 
     async def _take(self, job: Msg) -> None:
+        caller = f"{(job.headers or {}).get(REPLY_HEADER)}.{job.metadata.num_delivered}"
         with suppress(nats.errors.Error):  # Unacknowledged, the job comes again.
             try:
-                await self._work_on(job)
+                await self._work_on(job, caller)
             except asyncio.CancelledError:
-                await job.nak()
+                # One more delivery would count against the file, as if it had killed this process.
+                await self._client.publish(caller, HANDED_BACK)
+                await job.ack()
                 raise
             await job.ack()
 
-    async def _work_on(self, job: Msg) -> None:
+    async def _work_on(self, job: Msg, caller: str) -> None:
         delivery = job.metadata.num_delivered
-        caller = f"{(job.headers or {}).get(REPLY_HEADER)}.{delivery}"
         if delivery > MAX_ATTEMPTS:
             await self._tell(job, caller, encode_error(Unreadable(POISON)))
             return
-        if not await self._tell(job, caller, b"", patience=0):
+        if not await self._tell(job, caller, b"", begun=False):
             return
         work = asyncio.create_task(self._extract(job.data, alone=delivery > 1))
         try:
@@ -167,17 +170,17 @@ class Listener:
         async with self._redelivered if alone else nullcontext():
             return await self._responder.answer(request, self._client.max_payload)
 
-    async def _tell(
-        self, job: Msg, caller: str, content: bytes, patience: float = SILENCE_SECONDS
-    ) -> bool:
+    async def _tell(self, job: Msg, caller: str, content: bytes, begun: bool = True) -> bool:
         """Whether the caller heard it, and still wants this delivery's reply."""
-        deadline = time.monotonic() + patience
+        deadline = time.monotonic() + SILENCE_SECONDS
         while True:
             await job.in_progress()
             try:
                 verdict = await self._client.request(caller, content, HEARTBEAT_SECONDS)
                 return verdict.data == WANTED
-            except nats.errors.Error:
-                if time.monotonic() > deadline:
+            except nats.errors.Error as error:
+                # A dead gateway may have left many jobs, so only one that was begun waits for it.
+                is_gone = isinstance(error, nats.errors.NoRespondersError) and not begun
+                if is_gone or time.monotonic() > deadline:
                     return False
                 await asyncio.sleep(HEARTBEAT_SECONDS / 4)
