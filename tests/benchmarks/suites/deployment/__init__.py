@@ -5,6 +5,7 @@ server (SeaweedFS) and Lambda's runtime are real. Qdrant's server and Lambda's A
 """
 
 from tests.benchmarks.suites.deployment.images import containers, functions
+from tests.benchmarks.suites.deployment.load import faults, overhead
 from tests.benchmarks.suites.deployment.workers import hop, scaling
 
-PARTS = [containers, functions, scaling, hop]
+PARTS = [containers, functions, scaling, hop, overhead, faults]

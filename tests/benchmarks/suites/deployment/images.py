@@ -86,26 +86,43 @@ def megabytes(folder):
     return round(sum(path.lstat().st_size for path in folder.rglob("*")) / 1e6)
 
 
+def peak_megabytes(pid):
+    family = [(parent := psutil.Process(pid)), *parent.children(recursive=True)]
+    statuses = "".join(Path(f"/proc/{one.pid}/status").read_text() for one in family)
+    return round(sum(map(int, re.findall(r"VmHWM:\s*(\d+)", statuses))) * 1024 / 1e6)
+
+
+def compiled(folder):
+    return {path.name for path in folder.rglob("*.nbc")}
+
+
 def containers(bench):
     """Containers
 
     The Dockerfile's build steps make a fresh environment for each dependency group. The commands
     of `compose.yaml` then start in those, index the demo's files, and find one of each medium.
+    They must compile nothing, and write nothing into the image. Memory is that of all a
+    container's processes after this, with one extraction worker.
     """
     folder, queries = samples(bench)
     with tempfile.TemporaryDirectory() as scratch:
         image = partial(image_of, bench, Path(scratch))
         for group in GROUPS:
             image(group)
-        with composed(Path(scratch), folder, image) as stack:
-            stack.up(*MEDIA)
-            (gateway,) = stack.up("gateway")
+        started = time.time()
+        with composed(Path(scratch), folder, {}, image) as stack:
+            services, (gateway,) = stack.up(*MEDIA), stack.up("gateway")
+            running = dict(zip(GROUPS, [gateway, *services], strict=True))
             with Client(gateway.url, SECRETS["SUCHLIKE_TOKEN"]) as client:
                 status = settled(client)
                 assert (status.failed, status.postponed) == ([], [])
                 for query in queries.values():
                     assert query.name in [hit.name for hit in client.search(query, limit=2).results]
                 assert not client.duplicates().missing
+                memory = {group: peak_megabytes(one.pid) for group, one in running.items()}
+        images = bench.cache / "images"
+        assert not [path for path in images.rglob("*") if path.lstat().st_mtime > started]
+        assert not compiled(Path(scratch)) - compiled(images)
     bench.table(
         {
             "Image": group,
@@ -113,8 +130,9 @@ def containers(bench):
             "Packages MB": megabytes(prefix / "venv"),
             "Models and compiled code MB": megabytes(prefix / "cache")
             + megabytes(prefix / "numba"),
+            "Memory MB": memory[group],
         }
-        for group, prefix in ((group, bench.cache / "images" / group) for group in GROUPS)
+        for group, prefix in ((group, images / group) for group in GROUPS)
     )
 
 
@@ -124,8 +142,8 @@ def functions(bench):
     The functions of `infra/lambda.yaml` run in awslambdaric, each in its own environment, and
     ingest one of the demo's files per medium. That file then searches its own medium, once with
     the service cold and once warm. *First answer* is from the start of the process to its first
-    reply; the target is 3 s. The whole search adds the models, and Qdrant's client. Lambda's own
-    time to fetch and mount an image is not included.
+    reply. The whole search adds loading the models and Qdrant's client, and its target is 3 s.
+    The files are in the page cache, and Lambda's own time to fetch an image is not included.
     """
     _, queries = samples(bench)
     with ExitStack() as stack:
