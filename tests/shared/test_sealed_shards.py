@@ -77,6 +77,7 @@ def test_lookups_agree_with_brute_force_under_every_filter(tmp_path, space):
     selections = [
         (EVERYTHING, numbers >= 0, 0.9),
         (Selection(without_objects=range(0, 1000, 100)), numbers % 100 > 0, 0.9),
+        (Selection(without_objects=[0, 200]), ~np.isin(numbers, [0, 200]), 0.9),
         (Selection(objects=BitMap(range(0, 1000, 2))), numbers % 2 == 0, 0.9),
         (Selection(objects=BitMap(range(900))), numbers < 900, 0.9),
         (Selection(BitMap(range(0, 1000, 50)), without_objects=[0]), numbers % 50 == 0, 1),

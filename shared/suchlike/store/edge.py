@@ -18,6 +18,7 @@ from uuid import UUID
 import filelock
 import numpy as np
 
+from suchlike.blobs import sync
 from suchlike.errors import Unavailable
 from suchlike.store import Selection, Space, Store, merging, shards
 from suchlike.store.exact import normalised
@@ -239,6 +240,8 @@ class EdgeStore(Store):
         home.mkdir(parents=True, exist_ok=True)
         make_durable(folder)
         held.append(SealedShard(folder.rename(home / uuid.uuid4().hex)))
+        for parent in (home, home.parent, self._folder):
+            sync(parent)
 
     def _unfinished(self) -> Path:
         (self._folder / UNFINISHED).mkdir(exist_ok=True)

@@ -4,7 +4,6 @@ Its folder holds the exact rows in order of segment, as arrays that are mapped f
 after sealing an index too: a Qdrant shard of their coarse form. Until then it is scanned.
 """
 
-import os
 from collections.abc import Collection, Iterable
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import Literal
 import msgspec
 import numpy as np
 
+from suchlike.blobs import sync
 from suchlike.store import Selection, Space, exact
 from suchlike.store.cell_index import CellIndex
 from suchlike.vectors import SEGMENT_BITS, Array, Neighbours, Points, objects_of, ranges
@@ -49,9 +49,8 @@ def write_points(folder: Path, about: About, points: Points) -> Array:
 
 
 def make_durable(folder: Path) -> None:
-    for path in filter(Path.is_file, folder.rglob("*")):
-        with path.open("r+b") as file:
-            os.fsync(file.fileno())
+    for path in (*folder.rglob("*"), folder):
+        sync(path)
 
 
 class SealedShard:
@@ -114,12 +113,16 @@ class SealedShard:
         places = self.places(among) if listed else self._held_by(among.without_objects)
         if listed and len(places) <= max(EXACT_ROWS, limit):
             return self._scan(queries, limit, places)
-        allowed = self.index.mask(places, listed) if listed or len(places) else None
         wanted = limit if self.index.is_exact else OVERSAMPLING * limit + SPARE_CANDIDATES
+        # A few unwanted rows are dropped afterwards, since any filter slows Qdrant by a third.
+        filtered = listed or len(places) > SPARE_CANDIDATES
+        allowed = self.index.mask(places, listed) if filtered else None
+        wanted += 0 if filtered else len(places)
         rows, found, distances = self.index.nearest(queries, wanted, allowed, max(reach, wanted))
+        kept = self.alive[found] if filtered else self.alive[found] & ~np.isin(found, places)
         if self.index.is_exact:
-            return self._neighbours(rows, found, distances)
-        return self._scan(queries, limit, np.unique(found))
+            return self._neighbours(rows[kept], found[kept], distances[kept])
+        return self._scan(queries, limit, np.unique(found[kept]))
 
     def _scan(self, queries: Array, limit: int, places: Array) -> Neighbours:
         step = max(DISTANCES_AT_ONCE // len(queries), 1)
