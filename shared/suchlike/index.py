@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from suchlike.blobs import Blobs
 from suchlike.errors import NotFound
-from suchlike.feature_files import FeatureFile, StoredFeature
+from suchlike.feature_files import VERSION_NOTE, FeatureFile, StoredFeature
 from suchlike.store import Selection, Space, Store
 from suchlike.vectors import Array, Neighbours, Points
 
 ROWS_WITHIN = 100_000
 FITTING_ROWS = 2048
+FILES_KEPT = 512
 REFIT_AFTER_CHANGE = 0.1
 
 
@@ -60,12 +62,12 @@ class Index:
 
     def stored(self, number: int) -> StoredFeature | None:
         """An object's rows and evidence. None if it has none, or was forgotten just now."""
-        try:
-            file = FeatureFile(self.blobs, int(number))
-        except NotFound:
-            return None
-        current = file.versions.get(self.feature) == self.version
-        return file.feature(self.feature) if current else None
+        return self._stored(int(number))
+
+    @cached_property
+    def _stored(self) -> Callable[[int], StoredFeature | None]:
+        # Not a bound method: in a cycle, the files would be kept until the next collection.
+        return lru_cache(FILES_KEPT)(partial(_open, self.blobs, self.feature, self.version))
 
     def fitted[T](self, fit: Callable[[Array], T]) -> T:
         """`fit` of a sample of the library's rows, kept until the collection has changed much."""
@@ -75,3 +77,12 @@ class Index:
             self.fits[key] = count, fit(sample)
         result: T = self.fits[key][1]
         return result
+
+
+def _open(blobs: Blobs, feature: str, version: str, number: int) -> StoredFeature | None:
+    try:
+        file = FeatureFile(blobs, number)
+    except NotFound:
+        return None
+    current = file.arrays.notes.get(VERSION_NOTE + feature) == version
+    return file.feature(feature) if current else None

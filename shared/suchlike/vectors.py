@@ -131,7 +131,7 @@ class Matches(msgspec.Struct):
         """Keeps each segment's best entry, verified before unverified, and sorts best first."""
         keys = np.asarray(segments, np.int64)
         score, start, sure = (
-            np.broadcast_to(np.asarray(column, dtype), keys.shape)
+            np.full(keys.shape, np.asarray(column), dtype)
             for column, dtype in ((scores, np.float32), (at, np.float64), (verified, np.bool_))
         )
         order = np.lexsort((keys, -score, ~sure))
@@ -141,6 +141,6 @@ class Matches(msgspec.Struct):
     @classmethod
     def merge(cls, *parts: Matches) -> Self:
         if not parts:
-            return cls.of([], [])
+            return cls(*(np.empty(0, kind) for kind in (np.int64, np.float32, float, bool)))
         columns = zip(*map(msgspec.structs.astuple, parts), strict=True)
         return cls.of(*map(np.concatenate, columns))

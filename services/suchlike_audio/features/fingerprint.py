@@ -10,7 +10,6 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -19,7 +18,7 @@ from suchlike.feature import Feature
 from suchlike.feature_files import StoredFeature
 from suchlike.index import Index
 from suchlike.store import Space
-from suchlike.vectors import Array, Description, Matches, Rows, Vectors, positions_of
+from suchlike.vectors import Array, Description, Matches, Neighbours, Rows, Vectors, positions_of
 from suchlike_audio.features.alignment import EVIDENCE, QUERY_FRAME_RATE, Alignment, align
 from suchlike_audio.features.passages import passage_starts, spread
 from suchlike_audio.features.peak_cepstra import (
@@ -62,10 +61,18 @@ class Search:
     places: int
     phases: int
     candidates: int
+    effort: float
 
 
-AS_RECORDED = Search([0], np.ones(1), places=4, phases=4, candidates=40)
-ALTERED = Search(range(-6, 7), 1.005 ** np.arange(-32, 33), places=2, phases=2, candidates=16)
+AS_RECORDED = Search([0], np.ones(1), places=4, phases=4, candidates=40, effort=0.5)
+ALTERED = Search(
+    range(-6, 7), 1.005 ** np.arange(-32, 33), places=2, phases=2, candidates=16, effort=0.25
+)
+UNDER_NOISE = Search([0], np.ones(1), places=3, phases=2, candidates=24, effort=25)
+NOISY, MANY_ROWS = 1.4 * NOISE_CONTRAST, 500_000
+"""Noise can carry a shingle far from its own cell, which only a large collection then misses."""
+PATIENCE = 12
+"""Once a recording is verified, the search ends after so many candidates in a row that are not."""
 
 
 @dataclass(frozen=True)
@@ -132,6 +139,9 @@ class Fingerprint(Feature[Sound]):
         hits = _search(query, index, AS_RECORDED, limit)
         if not any(hit.verified and hit.alignment.significance > CLEAR for hit in hits):
             hits += _search(query, index, ALTERED, limit)
+        noisy = query.values.std(dtype=np.float32) < NOISY
+        if noisy and not any(hit.verified for hit in hits) and index.count() > MANY_ROWS:
+            hits += _search(query, index, UNDER_NOISE, limit)
         return Matches.merge(*_matches(hits, len(query.times)))
 
 
@@ -164,14 +174,16 @@ def _search(query: Description, index: Index, search: Search, limit: int) -> lis
     # The best of n unrelated alignments lies about sqrt(2 ln n) standard deviations up.
     alignments = max(index.count(), 10_000) * STEP_SECONDS * QUERY_FRAME_RATE
     threshold = math.sqrt(2 * math.log(alignments * len(views) * len(search.tempi))) + SAFETY
-    open_stored = cache(index.stored)
     hits: list[Hit] = []
     found: set[int] = set()
     while len(found) < limit:
-        known = len(found)
-        candidates = _candidates(index, shingles, lookups, found)
-        for view, number, inside, near in islice(candidates, search.candidates):
-            (passage, shift, cepstra), stored = views[view], open_stored(number)
+        known, last_try = len(found), search.candidates
+        neighbours = index.nearest(np.concatenate(shingles), NEIGHBOURS, found, search.effort)
+        candidates = islice(_candidates(neighbours, lookups), search.candidates)
+        for tried, (view, number, inside, near) in enumerate(candidates):
+            if tried > last_try:
+                break
+            (passage, shift, cepstra), stored = views[view], index.stored(number)
             fit = stored and align(cepstra, stored, inside, near, search.tempi)
             if stored and fit and fit.significance > threshold:
                 at = fit.start - fit.tempo * query.times[passage]
@@ -180,6 +192,7 @@ def _search(query: Description, index: Index, search: Search, limit: int) -> lis
                 start = fit.start if passage else at
                 same = fit.agreement > _least_agreement(cepstra, shift, fit.tempo)
                 hits.append(Hit(stored, number, passage, at, start, end, fit, same))
+                last_try = tried + PATIENCE if same else last_try
         found |= {hit.number for hit in hits if hit.verified}
         if len(found) - known < NEIGHBOURS // 4:
             break
@@ -200,10 +213,9 @@ def _least_agreement(cepstra: Array, shift: int, tempo: float) -> float:
 
 
 def _candidates(
-    index: Index, shingles: list[Array], lookups: list[tuple[int, float]], without: set[int]
+    neighbours: Neighbours, lookups: list[tuple[int, float]]
 ) -> Iterator[tuple[int, int, float, float]]:
     """(view, object, second of the passage, second of the object), nearest first."""
-    neighbours = index.nearest(np.concatenate(shingles), NEIGHBOURS, without)
     objects, middles = neighbours.objects, neighbours.times + SHINGLE_SECONDS / 2
     offsets: dict[tuple[int, int], list[float]] = defaultdict(list)
     for row in np.argsort(neighbours.distances, kind="stable"):

@@ -10,7 +10,6 @@ from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
@@ -33,7 +32,7 @@ KEYS, PLACES = 3, 3
 REACH_SECONDS = 15
 """How far from a proposed place the query may begin."""
 PLACES_PER_OBJECT = 3
-PLACES_FOR_OTHERS = 60
+PLACES_FOR_OTHERS = 24
 WARPED_AT_ONCE = 64
 WARP_PENALTY = 0.25
 KEY_SECONDS, KEY_SHARE = 8, 0.7
@@ -102,7 +101,7 @@ class Harmony(Feature[Sound]):
                 starts = np.unique(np.linspace(0, last, PLACES if len(query.times) == 1 else 2))
                 shingles.append(self._shingles(frames, starts, tempo, KEYS))
                 lookups += [(passage, start / tempo) for start in starts.repeat(KEYS)]
-        neighbours = index.nearest(np.concatenate(shingles), max(limit // 4, 8))
+        neighbours = index.nearest(np.concatenate(shingles), max(limit // 4, 8), effort=0.5)
         objects = neighbours.objects
 
         def proposed() -> Iterator[Place]:
@@ -113,11 +112,9 @@ class Harmony(Feature[Sound]):
         return self._compare(query, index, _distinct(proposed(), limit))
 
     def score(self, query: Description, index: Index, segments: Array) -> Matches:
-        open_stored = cache(index.stored)
-
         def proposed() -> Iterator[Place]:
             for number, position in zip(objects_of(segments), positions_of(segments), strict=True):
-                if stored := open_stored(int(number)):
+                if stored := index.stored(int(number)):
                     near = max(stored.span_of(int(position))[0], 0) + REACH_SECONDS / 3
                     yield Place(len(query.times) // 2, int(number), near)
 
@@ -151,12 +148,11 @@ class Harmony(Feature[Sound]):
 
     def _compare(self, query: Description, index: Index, places: list[Place]) -> Matches:
         found = []
-        open_stored = cache(index.stored)
         for passage, frames in enumerate(query.values.astype(np.float32)):
             sites = [
                 (stored, place.near)
                 for place in places
-                if place.passage == passage and (stored := open_stored(place.number))
+                if place.passage == passage and (stored := index.stored(place.number))
             ]
             for first in range(0, len(sites), WARPED_AT_ONCE):
                 batch = sites[first : first + WARPED_AT_ONCE]

@@ -53,8 +53,17 @@ class View:
         return np.asarray(self.frames[:, 2] * np.exp(1j * self.frames[:, 3]))
 
     @cached_property
-    def half_squares(self) -> Array:
-        return np.asarray((self.codes**2).sum(axis=1) / 2)
+    def lifted(self) -> Array:
+        """Each code, then half its squared length and 1, so that one product gives distances."""
+        halves = np.einsum("ij,ij->i", self.codes, self.codes) / 2
+        return np.column_stack([self.codes, halves, np.ones_like(halves)])
+
+    @cached_property
+    def gist(self) -> Array:
+        """16 x 16 greys whose dot products are correlations."""
+        small = resized(self.grey, 16, 16).astype(np.float32).ravel()
+        small -= small.mean()
+        return np.asarray(small / (np.linalg.norm(small) + 1e-6))
 
 
 class Warp(NamedTuple):
@@ -110,8 +119,7 @@ def align(query: View, stored: View) -> Agreement | None:
 
 def overlay(query: View, stored: View) -> Agreement | None:
     """Edge to edge, for copies too small or too smooth to keep their keypoints."""
-    ours, theirs = (resized(view.grey, 16, 16) for view in (query, stored))
-    if cv2.matchTemplate(ours, theirs, cv2.TM_CCOEFF_NORMED)[0, 0] < 0.9:
+    if query.gist @ stored.gist < 0.9:
         return None
     warp = Warp(np.diag([*(query.extent / stored.extent), 1]))
     alike = np.nonzero(_halved_distances(query, stored) < LOOSEST_CODES**2 / 2)
@@ -127,10 +135,9 @@ def miniature(grey: Array, width: int, height: int) -> Array:
 
 def _halved_distances(query: View, stored: View) -> Array:
     """Half the squared distance between codes: query x stored."""
-    halved = query.codes @ -stored.codes.T
-    halved += stored.half_squares
-    halved += query.half_squares[:, None]
-    return np.asarray(halved)
+    partners = -stored.lifted
+    partners[:, -2:] = stored.lifted[:, :-3:-1]
+    return np.asarray(query.lifted @ partners.T)
 
 
 def _distinctive(halved: Array) -> tuple[Array, Array]:
@@ -151,11 +158,14 @@ def _consistent(query: View, stored: View, ours: Array, theirs: Array) -> tuple[
         return ours, theirs
     turns = query.poses[ours] / stored.poses[theirs]
     here, there = query.places[ours], stored.places[theirs]
-    steps, expected = here - here[:, None], turns[:, None] * (there - there[:, None])
-    agree = np.abs(steps - expected) < 0.22 * np.abs(expected) + TOLERANCE / 2
-    agree &= np.abs(turns / turns[:, None] - 1) < 0.4
+    agree = np.abs(turns - turns[:, None]) < 0.4 * np.abs(turns)[:, None]
+    one, other = np.nonzero(agree)
+    steps, expected = here[other] - here[one], turns[one] * (there[other] - there[one])
+    agree[one, other] = np.abs(steps - expected) < 0.22 * np.abs(expected) + TOLERANCE / 2
     agree &= agree.T
     group = np.flatnonzero(agree[agree.sum(axis=1).argmax()])
+    if len(group) < FEWEST_PAIRS:
+        return ours[group], theirs[group]
     support = agree[np.ix_(group, group)].sum(axis=1)
     group = group[2 * support > np.median(support)]
     group = group[_apart(there[group])]

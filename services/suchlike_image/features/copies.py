@@ -5,7 +5,7 @@ most with the query. Each is laid over the query. It is verified if their pixels
 is a partial match if only some do, as when one object is seen in two places.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import product
@@ -31,14 +31,16 @@ PICTURES_COMPARED = 4
 FEWEST_WORDS = 2.5
 # Checking stops after so many candidates in a row without a match, or in all without a copy.
 PATIENCE, MOST_UNVERIFIED = 12, 32
-OUTSTANDING, LONG_SHOT = 1.3, 2.5
-"""A lead with fewer times the words of its lookup's median is a long shot, and counts as so many
-misses. In a large library, hundreds of pictures share a few words by chance."""
+OUTSTANDING, LONG_SHOT = 1.5, 2.5
+"""A lead with fewer times the words of the one a quarter down the list is a long shot, which counts
+as so many misses. In a large library, hundreds of pictures share a few words by chance."""
 # Keypoint pairs, times the squared matching share, at which a partial match scores a half.
 HALF_STRENGTH = 5
 BRIDGES = 2
 
 Timed = tuple[float, View]
+Try = tuple[int, Callable[[View, View], Agreement | None]]
+"""One of the query's views, and a way to lay it over a stored picture."""
 
 
 class Lead(NamedTuple):
@@ -95,7 +97,8 @@ class Copy(PictureFeature):
                 known = any(found.verified and found.segment == segment for found in verdicts)
                 if not known and (segment, side) not in checked:
                     checked.add((segment, side))
-                    verdicts.append(verdict := _best(asked, [side], index, segment, time))
+                    tries = [(side, align), (side, overlay)]
+                    verdicts.append(verdict := _best(asked, tries, index, segment, time))
                     yield verdict, stake
 
         views = enumerate(view for _, view in asked)
@@ -107,9 +110,9 @@ class Copy(PictureFeature):
 
     def score(self, query: Description, index: Index, segments: Array) -> Matches:
         asked = _asked(query)
-        return _while_promising(
-            (_best(asked, range(len(asked)), index, key), LONG_SHOT) for key in segments
-        )
+        # A mirror image that kept its keypoints has been found by their words.
+        tries = [*product(range(0, len(asked), 2), [align]), *product(range(len(asked)), [overlay])]
+        return _while_promising((_best(asked, tries, index, key), LONG_SHOT) for key in segments)
 
 
 def _described(picture: Picture, count: int, side: int) -> Vectors | None:
@@ -178,7 +181,7 @@ def _leads(views: Iterable[tuple[int, View]], index: Index, limit: int) -> list[
         if len(view.codes):
             found = index.nearest(keypoint_words.probes(view.codes)[None], limit)
             words = 1 - found.distances
-            chance = words[len(words) // 2] if len(words) == limit else 0
+            chance = words[limit // 4] if len(words) == limit else 0
             stakes = np.where(words < OUTSTANDING * chance, LONG_SHOT, 1)
             columns = words, found.segments, found.times, np.full(len(words), side), stakes
             leads += map(
@@ -188,11 +191,11 @@ def _leads(views: Iterable[tuple[int, View]], index: Index, limit: int) -> list[
 
 
 def _best(
-    asked: list[Timed], sides: Sequence[int], index: Index, segment: int, near: float | None = None
+    asked: list[Timed], tries: Sequence[Try], index: Index, segment: int, near: float | None = None
 ) -> Verdict:
     best = Verdict(False, 0.0, segment)
     for time, candidate in _stored(index, segment, near):
-        for side, lay in product(sides, (align, overlay)):
+        for side, lay in tries:
             start, view = asked[side]
             # Points on one line, say, fix no warp.
             with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
@@ -219,13 +222,14 @@ def _judged(found: Agreement) -> tuple[bool, float]:
 
 
 def _while_promising(verdicts: Iterable[tuple[Verdict, float]]) -> Matches:
-    found, misses, unverified = [], 0.0, 0
+    found: list[tuple[int, float, float, bool]] = []
+    misses, unverified = 0.0, 0
     for verdict, stake in verdicts:
         # One that failed is left out, so that `score` may try it the other way round.
         if verdict.verified or verdict.score:
-            found.append(Matches.of([verdict.segment], verdict.score, verdict.at, verdict.verified))
+            found.append((verdict.segment, verdict.score, verdict.at, verdict.verified))
         misses = 0 if verdict.verified or verdict.score > 0.05 else misses + stake
         unverified += not verdict.verified
         if misses >= PATIENCE or unverified >= MOST_UNVERIFIED:
             break
-    return Matches.merge(*found)
+    return Matches.of(*zip(*found, strict=True)) if found else Matches.merge()

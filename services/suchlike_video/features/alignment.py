@@ -62,9 +62,10 @@ def likely_poses(views: Array, frames: Array) -> list[Pose]:
     left, right, top, bottom = bars_of(frames)
     across, down = (*CROPS, (left, right), UPRIGHT), (*CROPS, (top, bottom))
     rows = averaging(down, HEIGHT, CELLS).reshape(-1, HEIGHT) @ frames.astype(np.float32)
+    columns = averaging(across, WIDTH, CELLS).reshape(-1, WIDTH)
+    cells = (rows.reshape(-1, WIDTH) @ columns.T).reshape(-1, CELLS, len(across), CELLS)
     # Axes: frame and vertical crop, horizontal crop, cell.
-    columns = averaging(across, WIDTH, CELLS).swapaxes(1, 2)
-    crops = (rows.reshape(-1, 1, CELLS, WIDTH) @ columns).reshape(-1, CELLS**2)
+    crops = cells.swapaxes(1, 2).reshape(-1, CELLS**2)
     spread = np.einsum("ij,ij->i", crops, crops) - (crops @ np.ones(CELLS**2, "f4")) ** 2 / CELLS**2
     fits = _unit(cut(views, WHOLE, CELLS, CELLS)) @ crops.T / np.sqrt(spread.clip(CELLS**2))
     if fits.max() < PROMISING:

@@ -6,7 +6,6 @@ visibly from the one kept before it.
 """
 
 import math
-from functools import cache
 
 import cv2
 import numpy as np
@@ -23,7 +22,9 @@ from suchlike.vectors import (
     Neighbours,
     Rows,
     Vectors,
+    joined,
     objects_of,
+    taken,
 )
 from suchlike_image.features.picture import Picture
 from suchlike_video.features.alignment import HEIGHT, WIDTH, bars_of
@@ -48,7 +49,7 @@ PLAIN = 2.0
 QUERY_FRAMES = 60
 QUERY_ANCHORS = 3
 """How many of a clip's frames are compared, and how many of those are looked up."""
-NEIGHBOURS = 24
+NEIGHBOURS, EFFORT = 24, 0.5
 TRIED, HOPELESS = 10, 0.5
 """How many segments of a lookup are checked, and up to which distance."""
 TRIED_FOR_OTHERS = 5
@@ -101,22 +102,33 @@ class Signature(Feature[Footage]):
         return _query(frames.values[shown], frames.times[shown])
 
     def find(self, query: Description, index: Index, limit: int) -> Matches:
-        """Looks again without each video found, whose rows may have hidden its copies."""
+        """Looks again without each video found, where its rows may have hidden its copies."""
         found: list[Matches] = []
         seen: set[int] = set()
-        furthest = HOPELESS
+        tried: set[int] = set()
+        furthest, neighbours = HOPELESS, index.nearest(query.values, NEIGHBOURS, effort=EFFORT)
         while len(seen) < limit:
-            neighbours = index.nearest(query.values, NEIGHBOURS, without=seen)
-            matches, furthest = _follow(query, index, neighbours, furthest)
+            leads = [lead for lead in _leads(query, neighbours) if lead.segment not in tried][
+                :TRIED
+            ]
+            tried.update(lead.segment for lead in leads)
+            matches, furthest = _follow(query, index, leads, furthest)
             found.append(matches)
-            seen |= (copies := set(objects_of(found[-1].segments[found[-1].verified]).tolist()))
-            if not copies:
+            if not len(copies := objects_of(matches.segments[matches.verified])):
                 break
+            seen.update(copies.tolist())
+            near, spent = neighbours.distances <= furthest, np.isin(neighbours.objects, copies)
+            filled = np.flatnonzero(np.bincount(neighbours.query_rows, near) == NEIGHBOURS)
+            again = np.intersect1d(filled, neighbours.query_rows[spent])
+            more = index.nearest(query.values[again], NEIGHBOURS, seen, EFFORT)
+            more.query_rows = again[more.query_rows]
+            kept = ~spent & ~np.isin(neighbours.query_rows, again)
+            neighbours = joined([taken(neighbours, kept), more])
         return Matches.merge(*found)
 
     def score(self, query: Description, index: Index, segments: Array) -> Matches:
         neighbours = index.within(query.values, segments[:TRIED_FOR_OTHERS])
-        return _follow(query, index, neighbours, HOPELESS)[0]
+        return _follow(query, index, _leads(query, neighbours), HOPELESS)[0]
 
 
 def _miniatures(greys: Array, window: Window) -> Array:
@@ -181,12 +193,12 @@ def _leads(query: Description, neighbours: Neighbours) -> list[Lead]:
 
 
 def _follow(
-    query: Description, index: Index, neighbours: Neighbours, furthest: float
+    query: Description, index: Index, leads: list[Lead], furthest: float
 ) -> tuple[Matches, float]:
     """The matches, and the distance up to which further leads are worth following."""
-    stored_of, found = cache(index.stored), []
-    for lead in _leads(query, neighbours)[:TRIED]:
-        if lead.distance <= furthest and (stored := stored_of(lead.segment >> SEGMENT_BITS)):
+    found = []
+    for lead in leads:
+        if lead.distance <= furthest and (stored := index.stored(lead.segment >> SEGMENT_BITS)):
             found.append(verify(query.evidence["views"], stored, lead))
             if found[-1].verified.any():
                 furthest = min(furthest, lead.distance + FURTHER)

@@ -17,12 +17,14 @@ from suchlike.vectors import Array, Matches
 MIN_CANDIDATES, FEWEST_CANDIDATES = 100, 16
 FULL_SAY = 0.25
 """A feature with a smaller share of the leading one's weight finds that many fewer candidates."""
+LEAST_SAY = 0.05
+"""One that would find less than this share of them finds none."""
 
 
 def match(context: Context, request: messages.Match) -> messages.Matched:
     allowed = Selection(
-        objects=None if request.only is None else BitMap.deserialize(request.only),
-        without_objects=BitMap.deserialize(request.without) if request.without else (),
+        objects=None if request.only is None else BitMap.deserialize(request.only).to_array(),
+        without_objects=BitMap.deserialize(request.without).to_array() if request.without else (),
     )
     features = {name: context.feature(name, version) for name, version in request.versions.items()}
     indexes = {
@@ -59,23 +61,21 @@ def _find(
     indexes: Mapping[str, Index],
     depth: int,
 ) -> Iterator[tuple[str, Matches]]:
-    """Heaviest first. Every candidate is scored by all, so the light ones propose only a few."""
-    leading = 0.0
+    """Heaviest first. Every candidate is scored by all, so light ones need to propose few."""
+    leading, leading_rows = 0.0, 0
     for name in sorted(term.features, key=lambda name: -term.weights.get(name, 1)):
-        feature, weight = features[name], term.weights.get(name, 1)
+        feature, index, weight = features[name], indexes[name], term.weights.get(name, 1)
         adds = feature.only_adds or feature.verifies_only
         share = min(weight / leading / FULL_SAY, 1) if leading and not adds else 1
+        # While a neural feature lags in indexing, only the others know of the newest objects.
+        if not term.positive or (share < LEAST_SAY and index.count() <= 2 * leading_rows):
+            yield name, Matches.merge()
+            continue
         with spending(name):
-            matches = (
-                feature.find(
-                    term.features[name], indexes[name], max(int(share * depth), FEWEST_CANDIDATES)
-                )
-                if term.positive
-                else Matches.merge()
-            )
-        # One that runs short, as a neural one does early in indexing, cannot lead.
-        if not adds and len(matches.segments) >= depth:
-            leading = max(leading, weight)
+            limit = max(int(share * depth), FEWEST_CANDIDATES)
+            matches = feature.find(term.features[name], index, limit)
+        if not leading and not adds and len(matches.segments) >= depth:
+            leading, leading_rows = weight, index.count()
         yield name, matches
 
 
