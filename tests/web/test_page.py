@@ -125,9 +125,12 @@ def test_a_dropped_picture_is_verified_and_sliders_rerank_without_searching(user
     user.builder.get_by_text("Weights").click()
     user.builder.get_by_label("Subject").fill("0")
     eventually(lambda: user.results() != by_default)
+    for slider in (sliders := user.builder.locator(".weight input")).all():
+        slider.press("Home")
+    expect(sliders.last).not_to_have_value("0")
     user.builder.get_by_label("Exactness").fill("3")
     expect(user.tiles).to_have_count(2)
-    assert [json.loads(sent)["type"] for sent in user.sent] == ["Q_SIM", "Q_WEIGH", "Q_WEIGH"]
+    assert [json.loads(sent)["type"] for sent in user.sent].count("Q_SIM") == 1
     user.audit()
 
     eventually(lambda: "exactness" in user.page.evaluate("location.hash"))

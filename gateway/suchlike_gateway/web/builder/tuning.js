@@ -7,19 +7,22 @@ import { nameOf, STOPS } from "../query/categories.js";
 import { isNegative, isReady, kindOf } from "../query/terms.js";
 
 const HEAVIEST = 4;
+const LEAST_STOP = 10;
 
 /**
  * The scale is squared, since the default mixes have weights from 0.05 to 4.
  * @param {string} label
  * @param {number} weight
  * @param {(weight: number) => void} onInput
+ * @param {() => boolean} isNeeded While so, it stops short of 0.
  */
-function weightSlider(label, weight, onInput, least = 0, title = "") {
+function weightSlider(label, weight, onInput, isNeeded, title = "") {
   const value = Math.round(100 * Math.sqrt(weight / HEAVIEST));
-  const slider = h("input", { type: "range", min: least, max: 100, step: 2, value });
+  const slider = h("input", { type: "range", max: 100, step: 2, value });
   const figure = h("span", { class: "time", "aria-hidden": "true" }, String(weight));
   slider.ariaValueText = String(weight);
   slider.oninput = () => {
+    if (isNeeded()) slider.valueAsNumber = Math.max(slider.valueAsNumber, LEAST_STOP);
     const chosen = Number((HEAVIEST * (slider.valueAsNumber / 100) ** 2).toPrecision(2));
     figure.textContent = slider.ariaValueText = String(chosen);
     onInput(chosen);
@@ -85,13 +88,14 @@ export function tuning(editing, offered, hasOthers) {
       sliders,
       hasOthers &&
         isReady(term) &&
-        weightSlider("This term", Math.abs(term.weight ?? 1), weighTerm, 10),
+        weightSlider("This term", Math.abs(term.weight ?? 1), weighTerm, () => true),
       ...names.map((name) => {
         /** @param {number} weight */
         const weigh = (weight) =>
           change({ categories: { ...Object.assign(mix, { [name]: weight }) } });
         const summary = offered.find((one) => one.name === name)?.summary;
-        return weightSlider(nameOf(name), mix[name], weigh, 0, summary);
+        const isLast = () => names.every((other) => other === name || !mix[other]);
+        return weightSlider(nameOf(name), mix[name], weigh, isLast, summary);
       }),
     );
     weights.hidden = !sliders.childElementCount;

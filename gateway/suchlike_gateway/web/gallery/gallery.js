@@ -180,10 +180,14 @@ export class Gallery {
     const files = where.length
       ? ""
       : counted(type ? (status.objects[type] ?? 0) : objectCount(), "file");
+    const found =
+      length === search?.limit
+        ? `the best ${length.toLocaleString("en")}`
+        : counted(length, "file");
     this.#toolbar.show(
       !!search,
       !!search?.running,
-      search ? (tiles ? counted(length, "file") : "") : files,
+      search ? (tiles && length ? found : "") : files,
     );
 
     const isFull = search?.limit === FIRST_RESULTS && length >= FIRST_RESULTS && !search.running;

@@ -99,6 +99,8 @@ export class Grid {
     for (const [id, tile] of this.#tiles) {
       if (ids.has(id)) continue;
       this.#tiles.delete(id);
+      // Or else the pictures of tiles that were rushed past would hold up those in view.
+      tile.element.querySelector("img")?.removeAttribute("src");
       tile.element.remove();
     }
     const elements = positions.map((position) => {
