@@ -24,12 +24,14 @@ SOFTER = 1.1
 NOISE, TEXTURE_NOISE = 3.0, 0.2
 """A difference is measured in these grey levels plus this share of the contrast around it."""
 MOST_USUAL, MOST_USUAL_IF_POOR = 0.8, 1.2
-LEAST_ODD, LEAST_ODD_IN_PHOTO, ODD_OVER_USUAL = 1.6, 2.4, 5.0
+ODD_IN_DOCUMENT, ODD_OVER_INK = (1.6, 3.2), 7.0
+LEAST_ODD_IN_PHOTO, ODD_OVER_USUAL = 2.4, 5.0
 """In those units: the limit of the upper quartile, and from where a place stands out."""
-GREY = 2.5
-"""Levels of chroma, in a grey or toned picture, that its lightness does not explain."""
+GREY, TINGE = 2.5, 2.0
+"""Levels of chroma that lightness does not explain: in a grey or toned picture, and by JPEG."""
 MOST_HUE_TURN, MOST_RECOLOURING = np.radians(25), 22.0
 MOST_CAPTION = 0.25
+INK = 10.0
 FLAT, MOST_FLAT = 0.5, 0.6
 """The share without pattern above which a picture is a document, where text is the content."""
 
@@ -55,7 +57,7 @@ def differences(overlay: Overlay, roughness: float) -> Flaws | None:
     samples = [rgb.reshape(-1, 3)[sample] for rgb in pictures]
     colours = [_colourfulness(rgb) for rgb in samples]
     richer = int(colours[1] > colours[0])
-    if faded := colours[1 - richer] < min(GREY, colours[richer] / 4) and colours[richer] > 1:
+    if faded := colours[1 - richer] < min(GREY, colours[richer] / 4) and colours[richer] > TINGE:
         flaws[1 - richer].add("grey")
     # What is grey or burnt out in one can be worked out from the other, but not the reverse.
     source = richer if faded else int(np.argmin([(abs(rgb - 128) > 123).sum() for rgb in samples]))
@@ -73,7 +75,11 @@ def differences(overlay: Overlay, roughness: float) -> Flaws | None:
     if usual > (MOST_USUAL_IF_POOR if poor else MOST_USUAL):
         return None
     document = any((contrast.ravel()[sample] < FLAT).mean() > MOST_FLAT for contrast in contrasts)
-    least = LEAST_ODD if document else LEAST_ODD_IN_PHOTO * (1 + poor / 2)
+    least = LEAST_ODD_IN_PHOTO * (1 + poor / 2)
+    if document:
+        # Resampling and compression mark all print alike, and leave the paper alone.
+        inked = gaps[inside & (np.minimum(*contrasts) > INK)]
+        least = np.clip(ODD_OVER_INK * np.median(inked) if len(inked) else 0, *ODD_IN_DOCUMENT)
     odd = (gaps > max(least, ODD_OVER_USUAL * usual * (1 + poor / 2))) & inside
     if odd.any():
         captioned = None if document else _captioned(overlay, greys, contrasts, odd, inside)
@@ -104,6 +110,10 @@ def _blur_between(greys: list[Array], sample: Array) -> tuple[int, float]:
         one, other = (each / (np.quantile(np.abs(each), 0.6) + 0.1) for each in (one, other))
         return -float((np.abs(one - other) / (np.abs(one) + np.abs(other) + 1)).mean())
 
+    strength = np.abs([detail(grey) for grey in greys]).min(axis=0)
+    if np.median(strength) < FLAT:
+        # On bare paper, ripples from compression would count for more than the print.
+        sample = sample[strength >= np.quantile(strength, 0.85)]
     details = [detail(grey) for grey in greys]
     best = likeness(*details), 0, 0.0
     for side in (0, 1):
