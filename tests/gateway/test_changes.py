@@ -123,3 +123,24 @@ def test_tags_survive_moves_a_change_of_case_and_edits_under_a_watcher(toys):
         assert tags_once_at(path, 2) == ["mine"]
         path.unlink()
         eventually(lambda: client.status().objects == {"toy": 1})
+
+
+def test_renumbered_files_keep_their_own_tags_and_an_edit_moved_into_place_inherits(toys):
+    def tags():
+        client.index(toys.folder)
+        settled(client)
+        return {one.name: one.tags for one in client.objects().results}
+
+    for number in (1, 2, 3):
+        toys.write(f"{number}.toy", 10**number)
+    with toys.serving() as client:
+        toys.run("index", toys.folder)
+        for number in (1, 3):
+            client.tag(toys.folder / f"{number}.toy", f"was {number}")
+        for old, new in ((3, 4), (2, 3), (1, 2), (4, 1)):
+            (toys.folder / f"{old}.toy").rename(toys.folder / f"{new}.toy")
+        edited = toys.write("edited.toy", 5)
+        expected = {"1.toy": ["was 3"], "2.toy": ["was 1"], "3.toy": []}
+        assert tags() == expected | {"edited.toy": []}
+        edited.replace(toys.folder / "1.toy")
+        assert tags() == expected

@@ -37,6 +37,20 @@ def test_an_empty_folder_is_offline_only_if_it_may_be_a_drive(rescan, tmp_path):
     assert rescan(drive).inner == {bytes(drive): Inner(drive=True, online=False)}
 
 
+def test_a_drive_that_leaves_in_mid_scan_is_offline(rescan, tmp_path, monkeypatch):
+    root, scandir = tmp_path / "root", os.scandir
+
+    def unplug(folder):
+        if folder != bytes(root):
+            root.rename(tmp_path / "unplugged")
+            root.mkdir()
+        return scandir(folder)
+
+    monkeypatch.setattr(os, "scandir", unplug)
+    scan = rescan()
+    assert (scan.online, scan.gone) == (False, [])
+
+
 def test_a_source_that_was_unreadable_and_is_now_empty_is_offline(tmp_path):
     root = bytes(tmp_path / "root")
     os.mkdir(root)

@@ -16,7 +16,6 @@ from suchlike.errors import SuchlikeError, Unavailable
 from suchlike.settings import Settings
 from suchlike_gateway.catalogue import searchable
 from suchlike_gateway.catalogue.schema import REVISION, notes, objects, tables
-from suchlike_gateway.catalogue.sql import fold
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 REVISIONS = sa.Table(
@@ -75,7 +74,6 @@ class Catalogue:
 
 def _configure_sqlite(connection: Any, _: object) -> None:
     connection.isolation_level = None  # The driver would leave reads out of transactions.
-    connection.create_function("lower", 1, fold, deterministic=True)  # Its own knows only ASCII.
     # FULL, since a commit acknowledges uploads and tags, and precedes the deleting of blobs.
     # A forgotten photo's place and tags must not linger in free pages.
     for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):

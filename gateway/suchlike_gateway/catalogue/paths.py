@@ -226,15 +226,26 @@ def record_surveys(db: sa.Connection, surveys: Sequence[Survey]) -> None:
                 files.update().where(this).values(state=FileState.SEEN, stamp="", failure=failure)
             )
             continue
+        replaced = last_id if survey.id not in (None, last_id) else None
+        arrived = replaced and db.scalar(sa.select(objects.c.version).filter_by(id=survey.id))
         size = survey.sighting.size
         number = _adopt(db, survey.id, survey.media_type, size, wanted) if survey.id else None
         state = FileState.SEEN if survey.id else FileState.IGNORED
         row = _file_row(survey.sighting, state, wanted) | {"last_id": survey.id or last_id}
         db.execute(files.update().where(this), row | {"object": number})
-        if survey.id and last_id and survey.id != last_id:
-            tags.pass_on(db, last_id, survey.id)
+        # Where one known file has left and another has come, as in renumbering, none was edited.
+        if survey.id and replaced and not (arrived and _lives_on(db, old_number)):
+            tags.pass_on(db, replaced, survey.id)
         renamed += [old_number, number]
     searchable.refresh(db, renamed)
+
+
+def _lives_on(db: sa.Connection, number: int | None) -> bool:
+    """Whether a file holds the object, or by its size a new one will turn out to."""
+    size = sa.select(objects.c.size).filter_by(number=number).scalar_subquery()
+    held = sa.exists().where(files.c.object == number, files.c.state == FileState.SEEN)
+    unread = sa.exists().where(files.c.state == FileState.NEW, files.c.size == size)
+    return number is not None and bool(db.scalar(sa.select(held | unread)))
 
 
 def record_upload(

@@ -2,7 +2,7 @@
 
 import bisect
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from suchlike_gateway.catalogue.paths import Inner, Scan
 from suchlike_gateway.catalogue.schema import FileState
@@ -54,10 +54,13 @@ def _find_the_gone(scan: Scan, walk: Walk, seen: list[bytes], drives: Sequence[b
         was_file = path in walk.known and bool(walk.known[path].stamp) and not _holds(known, path)
         return was_file and not os.path.lexists(path) and bool(walk.names_in(os.path.dirname(path)))
 
+    def has_files(place: bytes) -> bool:
+        """Even now, since a drive may be unmounted in mid-scan."""
+        return place in present or any(map(os.path.lexists, _inside(seen, place)))
+
     def is_away(place: bytes) -> bool:
         had_files = place in walk.known or _holds(known, place)
-        has_files = place in present or _holds(seen, place)
-        return had_files and not has_files and not is_deleted_file(place)
+        return had_files and not has_files(place) and not is_deleted_file(place)
 
     scan.online = not is_away(walk.root)
     if not scan.online:
@@ -68,7 +71,7 @@ def _find_the_gone(scan: Scan, walk: Walk, seen: list[bytes], drives: Sequence[b
             scan.inner[place] = Inner(drive=place in walk.mounts, online=True)
         elif place in walk.listed or not os.path.exists(place):  # Otherwise it is only hidden.
             scan.inner[place] = Inner(drive=True, online=False)
-    away |= {link for link in walk.links if not _holds(seen, link)} | scan.unreadable.keys()
+    away |= {link for link in walk.links if not has_files(link)} | scan.unreadable.keys()
     out_of_reach = tuple(map(folder_prefix, away))
     scan.gone = [
         path
@@ -78,8 +81,14 @@ def _find_the_gone(scan: Scan, walk: Walk, seen: list[bytes], drives: Sequence[b
 
 
 def _holds(paths: Sequence[bytes], folder: bytes) -> bool:
-    first = bisect.bisect(paths, prefix := folder_prefix(folder))
-    return first < len(paths) and paths[first].startswith(prefix)
+    return any(_inside(paths, folder))
+
+
+def _inside(paths: Sequence[bytes], folder: bytes) -> Iterator[bytes]:
+    position = bisect.bisect(paths, prefix := folder_prefix(folder))
+    while position < len(paths) and paths[position].startswith(prefix):
+        yield paths[position]
+        position += 1
 
 
 def beside(stem: bytes, siblings: Sequence[bytes], suffixes: tuple[bytes, ...]) -> list[bytes]:
