@@ -10,7 +10,7 @@ from tests.support import eventually, settled
 
 
 def test_a_killed_library_ends_the_same_as_one_left_alone(toys, make_toys, tmp_path_factory):
-    twin = make_toys(tmp_path_factory.mktemp("twin"))
+    twin = make_toys(tmp_path_factory.mktemp("twin"), workers=1)
     tally = faults.Kills(toys, twin, toys.folder, faults.toy_file, 1, files_per_round=5).run(2)
     assert tally["kills"] == 2
 
@@ -27,7 +27,21 @@ def test_ctrl_c_leaves_no_process_even_with_a_decoder_stuck(toys):
         process.send_signal(signal.SIGINT)
         assert process.wait() == 130
     assert workers
-    assert not any(map(faults.is_running, workers))
+    eventually(lambda: not any(map(faults.is_running, workers)))
+
+
+def test_a_second_command_forwards_to_the_first_and_takes_over_when_that_dies(toys):
+    toys.write("a.toy", 1, "wait")
+    other = toys.write("../other/b.toy", 2).parent.resolve()
+    with toys.started("index", toys.folder) as first:
+        eventually(toys.log.exists)
+        with toys.started("index", other, "--json") as second:
+            eventually(lambda: "Reading" in second.said())
+            first.kill()
+            first.wait()
+            toys.go.touch()
+            assert second.wait() == 0
+    assert '"objects":{"toy":2}' in second.said()
 
 
 def test_a_file_that_never_stops_growing_is_left_for_later(toys):

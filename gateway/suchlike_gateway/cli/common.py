@@ -1,5 +1,6 @@
 """What the commands share: options, running, exit statuses and safe output."""
 
+import os
 import sys
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
 
 FAILED, PARTLY_DONE, INTERRUPTED = 1, 3, 130
 RECONNECTIONS = 5
+STOP_SECONDS = 1.6
+"""Ctrl-C waits no longer for a thread in a long write, which is as safe to cut as at a kill."""
 
 library_option = click.option(
     "--library", type=click.Path(file_okay=False), help="Where the index is kept."
@@ -38,19 +41,28 @@ def run[T](work: Awaitable[T], stopping_is_normal: bool = False) -> T:
     """Runs to the end, or until Ctrl-C or SIGTERM. An error becomes a message and a status."""
     import asyncio
     import signal
+    import threading
 
     from suchlike.errors import SuchlikeError
 
+    status_if_stopped = 0 if stopping_is_normal else INTERRUPTED
+
+    def interrupt(task: asyncio.Task[T]) -> None:
+        task.cancel()
+        deadline = threading.Timer(STOP_SECONDS, os._exit, [status_if_stopped])
+        deadline.daemon = True
+        deadline.start()
+
     async def stoppable() -> T:
         if (task := asyncio.current_task()) and sys.platform != "win32":
-            for stop in (signal.SIGINT, signal.SIGTERM):
-                asyncio.get_running_loop().add_signal_handler(stop, task.cancel)
+            task.get_loop().add_signal_handler(signal.SIGINT, interrupt, task)
+            task.get_loop().add_signal_handler(signal.SIGTERM, task.cancel)
         return await work
 
     try:
         return asyncio.run(stoppable())
     except KeyboardInterrupt, asyncio.CancelledError:
-        sys.exit(0 if stopping_is_normal else INTERRUPTED)
+        sys.exit(status_if_stopped)
     except (SuchlikeError, OSError) as error:
         raise click.ClickException(printable(str(error))) from None
 
