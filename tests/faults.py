@@ -5,6 +5,7 @@ import os
 import random
 import signal
 import sqlite3
+import sys
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -83,18 +84,21 @@ class Kills:
     def run(self, kills):
         self.change_files()
         unanswered = []
-        for product in (self.victim, self.twin):
-            product.run("index", self.folder)
         with self.twin.serving() as clean:
+            self.twin.run("index", self.folder)
             while True:
                 with self.victim.serving() as client:
-                    for request in unanswered:
-                        with suppress(NotFound):  # It had been done.
-                            request(client)
-                    self.compare(client, clean)
-                    if self.tally["kills"] >= kills:
-                        return self.tally
-                    unanswered = self.kill_at_work(client, clean)
+                    if not self.tally:
+                        self.victim.run("index", self.folder)
+                    while client.process.poll() is None:
+                        for request in unanswered:
+                            with suppress(NotFound):  # It had been done.
+                                request(client)
+                        self.compare(client, clean)
+                        print(dict(self.tally), file=sys.stderr)
+                        if self.tally["kills"] >= kills:
+                            return self.tally
+                        unanswered = self.kill_at_work(client, clean)
                 if self.tally["kills"] < kills and self.random.random() < 0.2:
                     self.kill_while_starting()
 

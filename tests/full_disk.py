@@ -21,7 +21,7 @@ def run(folder, rounds):
 def main(folder, rounds):
     (disk := folder / "disk").mkdir()
     subprocess.run(["mount", "-t", "tmpfs", "-o", "size=32m", "tmpfs", disk], check=True)
-    victim, twin = Toys(disk), Toys(folder)
+    victim, twin = Toys(disk, workers=1), Toys(folder, workers=1)
     del victim.environment["TOY_LOG"]
     mishaps = faults.FullDisks(victim, twin, twin.folder, faults.toy_file, 1, files_per_round=10)
     print(json.dumps(mishaps.run(rounds)))

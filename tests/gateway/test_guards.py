@@ -1,16 +1,20 @@
 """Who may ask what, and how much at once."""
 
+import asyncio
 import json
 import socket
 import time
 from contextlib import ExitStack
+from urllib.parse import quote
 
 import httpx
 import pytest
+from litestar.exceptions import WebSocketException
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from suchlike import api, guard
+from suchlike.api.stream import KEPT_QUERIES
 from suchlike_gateway.http import admission
 from tests.support import eventually, settled
 
@@ -116,6 +120,42 @@ def test_without_a_token_the_socket_refuses_other_sites(toys):
         assert not opens_socket(client.url, origin="http://elsewhere.example")
 
 
+@pytest.mark.parametrize("name", ["a.html", "a.svg", "a.xhtml", "a.js", "a.pdf", "a"])
+def test_a_browser_gets_an_upload_that_it_could_run_as_a_download(site, http, name):
+    file = {"file": (name, b"TOY 2")}
+    id = http.post("/v1/objects", files=file, headers=BEARER).json()["id"]
+    settled(site.client)
+    headers = http.get(f"/v1/objects/{id}/content", headers=BEARER).headers
+    site.client.delete(id)
+    assert headers["content-disposition"].startswith("attachment")
+    assert (headers["content-type"], headers["x-content-type-options"]) == (
+        "application/octet-stream",
+        "nosniff",
+    )
+
+
+def test_no_request_reaches_a_file_outside_the_sources(site, http):
+    outside = site.write("../outside.toy", 987654)
+    escape, uri = quote(f"{'../' * 20}{outside}", safe=""), outside.as_uri()
+    term = {"type": "toy", "name": str(outside)}
+    replies = [
+        *(http.get(f"/web/{path}", headers=BEARER) for path in (escape, outside)),
+        http.get(f"/v1/objects/{escape}/content", headers=BEARER),
+        http.get("/v1/paths", params={"uri": uri}, headers=BEARER),
+        http.post("/v1/search", json={"components": [{"terms": [term]}]}, headers=BEARER),
+        *(
+            http.post("/v1/sources", json={"paths": [path]}, headers=BEARER)
+            for path in (uri, f"{site.folder.as_uri()}/../outside.toy")
+        ),
+    ]
+    assert [reply.request.url for reply in replies if not reply.is_client_error] == []
+    file = {"file": ("../../outside.toy", b"TOY 3")}
+    upload = http.post("/v1/objects", files=file, headers=BEARER).json()
+    settled(site.client)
+    site.client.delete(upload["id"])
+    assert (upload["name"], outside.read_text()) == ("outside.toy", "TOY 987654")
+
+
 def announce(stack, http, route, length):
     """Starts a request whose body never comes. Status 100 says that the server wants it."""
     held = stack.enter_context(socket.create_connection((http.base_url.host, http.base_url.port)))
@@ -138,9 +178,54 @@ def test_overload_is_turned_away_and_cheap_requests_go_on(site, http, route, kin
     eventually(lambda: send().is_success)
 
 
+def test_streamed_queries_share_the_limit_with_requests(toys):
+    def ask(stream, id, text):
+        query = {"components": [{"terms": [{"type": "text", "text": text}]}]}
+        stream.send(json.dumps({"type": "Q_SIM", "id": id, "query": query}))
+        assert json.loads(stream.recv())["type"] == "QR_START"
+
+    def status_of_a_request():
+        return httpx.post(f"{client.url}/v1/search", json={}).status_code
+
+    toys.write("a.toy", 1)
+    with toys.serving(toys.folder) as client, ExitStack() as stack:
+        settled(client)
+        url = f"{client.url.replace('http', 'ws')}/v1/stream"
+        for number in range(admission.AT_ONCE["queries"]):
+            if number % KEPT_QUERIES == 0:
+                stream = stack.enter_context(connect(url))
+            ask(stream, number, "wait")
+        with connect(url) as further:
+            ask(further, 0, "1")
+            assert (json.loads(further.recv())["status"], status_of_a_request()) == (503, 503)
+        stream.close()
+        eventually(lambda: status_of_a_request() == 400)
+
+
+def test_what_sockets_keep_counts_as_held(monkeypatch):
+    async def echo(scope, receive, send):
+        while True:
+            await send(await receive())
+
+    async def receive():
+        return {"text": "x" * next(sizes)}
+
+    async def send(event):
+        heard.append(len(event["text"]))
+
+    monkeypatch.setattr(admission, "MAX_HELD_BYTES", 100)
+    sizes, heard = iter([20] * 9 + [40, 1, 21]), []
+    scope = {"type": "websocket", "headers": [], "state": {}}
+    with pytest.raises(WebSocketException, match="busy with large requests"):
+        asyncio.run(admission.Admission()(echo)(scope, receive, send))
+    assert heard == [20] * 9 + [40, 1]
+
+
 def test_a_request_past_a_limit_is_refused_before_it_is_parsed(site, http):
     swollen = '{"components": [' + "{}," * (admission.MAX_VALUES + 1)
-    assert http.post("/v1/search", content=swollen, headers=BEARER).status_code == 413
+    for kind in ("application/json", "multipart/form-data-not"):
+        labelled = BEARER | {"content-type": kind}
+        assert http.post("/v1/search", content=swollen, headers=labelled).status_code == 413
     with connect(
         f"{site.client.url.replace('http', 'ws')}/v1/stream", additional_headers=BEARER
     ) as stream:

@@ -8,8 +8,10 @@ import subprocess
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from suchlike.store.edge import SEAL_ROWS
 from tests import faults
 from tests.support import eventually, settled
 
@@ -132,6 +134,27 @@ def test_forgetting_leaves_no_vector_preview_or_feature_file(site):
     site.client.delete(id)
     assert sorted(faults.stored_blobs(site.library)) == before
     assert found(site.client) == {}, "a check finds points that have no object"
+
+
+def test_forgetting_reaches_sealed_shards_and_a_rebuild_leaves_no_byte(toys):
+    def traces():
+        files = (path for path in toys.library.rglob("*") if path.is_file())
+        marks = np.float32(12345.678).tobytes(), b"my secret"
+        return {path.name for path in files if any(map(path.read_bytes().__contains__, marks))}
+
+    private = toys.write("private.toy", *[12345.678] * 3)
+    toys.write("long.toy", *range(SEAL_ROWS - 3))
+    with toys.serving() as client:
+        toys.run("index", toys.folder, "--category", "value")
+        client.tag(private, "my secret")
+        client.check(repair=True)  # It waits for the shard's index.
+        assert "values.npy" in traces()
+        client.forget(private)
+        assert [hit.name for hit in client.search(text="12345.678").results] == ["long.toy"]
+        assert found(client) == {}
+        assert not any(name.endswith((".npy", ".safetensors")) for name in traces())
+        client.rebuild()
+    assert traces() == set()
 
 
 def test_a_backup_made_while_serving_needs_no_collections(site, make_toys, tmp_path):

@@ -4,6 +4,7 @@ Stores a small library of the present format, with the generated media that it i
 for each new format, and never again for an old one: every later version must open them all.
 """
 
+import lzma
 import os
 import sqlite3
 import subprocess
@@ -11,6 +12,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+from suchlike.api.classes import NewClass
 from suchlike_gateway.catalogue.schema import REVISION
 from tests import tiny
 from tests.support import Product, settled
@@ -42,12 +44,15 @@ def main(scratch):
         client.upload(upload)
         assert not settled(client).postponed
         client.tag(media / "one.png", "kept", metadata={"shelf": 7})
+        client.add_class("pebble", NewClass([(media / "one.stl").read_bytes()], "A small stone."))
+        settled(client)
     disguise(product.library / "catalogue.sqlite", media)
     archive = Path(__file__).with_name(f"format-{REVISION}.tar.xz").absolute()
     anonymous = ["--owner=0", "--group=0", "--numeric-owner", "--sort=name"]
     subprocess.run(
         ["tar", "-cSJf", archive, *anonymous, "library", "media"], cwd=scratch, check=True
     )
+    assert os.fsencode(scratch.name) not in lzma.decompress(archive.read_bytes())
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from suchlike.errors import TooLarge, Unreadable
 from suchlike.service import Preview, Source
 from suchlike_model3d import samples
 from suchlike_model3d.features.spherical_harmonics import DEFAULT
-from suchlike_model3d.reading import read_model, surface
+from suchlike_model3d.reading import read_model, scenes, surface
 from suchlike_model3d.reading.geometry import from_polygons
 from suchlike_model3d.reading.lines import Lines
 from suchlike_model3d.service import SERVICE
@@ -207,6 +207,16 @@ def test_a_buffer_outside_the_folder_is_not_read(tmp_path, uri):
     assert SERVICE.companions(source) == []
     with pytest.raises(Unreadable, match="outside its folder"):
         read_model(source)
+
+
+def test_an_xml_entity_in_another_file_is_not_read(tmp_path):
+    head, rest = exported("dae").decode().split("<float_array", 1)
+    attributes, numbers = rest[: rest.index("<")].split(">")
+    elsewhere = saved(tmp_path, "numbers.txt", numbers)
+    entity = f'<!DOCTYPE COLLADA [<!ENTITY numbers SYSTEM "{elsewhere.as_uri()}">]><COLLADA'
+    text = f"{head}<float_array{attributes}>&numbers;{rest[rest.index('<') :]}"
+    with pytest.raises(Unreadable):
+        scenes.read_collada(text.replace("<COLLADA", entity).encode())
 
 
 @pytest.mark.parametrize("suffix", ["xyz", "ply", "obj", "glb"])

@@ -17,7 +17,7 @@ from PIL import Image
 
 from suchlike.errors import NotFound
 from suchlike_gateway.ingest.stamps import sight
-from tests import faults, full_disk, tiny
+from tests import faults, full_disk, fuzzing, tiny
 from tests.benchmarks.usage import run, stopwatch
 from tests.conftest import Toys
 from tests.faults import without_models
@@ -117,12 +117,52 @@ def damaged_media(bench):
     bench.table([{"Files": count} | tally_row(tally, outcomes) | {"Problems in `check`": problems}])
 
 
+def bad_requests(bench):
+    """Bad requests
+
+    Schemathesis runs its coverage and fuzzing phases over every operation of the OpenAPI document,
+    on a library of all four media, and is told some ids, files and names that the library knows.
+    It fails at a 5xx other than 503, a hang, or a reply outside its schema. Then sound stream
+    messages and queries are sent with one value spoiled, or their text cut.
+    """
+    with scratch(bench) as folder, without_models(folder).serving() as client:
+        suffixes = ["jpg", "wav", "mp4", "stl"] * 10
+        files = [tiny.write(folder / f"{n}.{suffix}", n) for n, suffix in enumerate(suffixes)]
+        for path in files:
+            client.upload(path)
+        settled(client)
+        known = fuzzing.vocabulary(client, files[:4])
+        statuses = fuzzing.send_bad_messages(
+            client, known, 100 if bench.quick else 1500, bench.seed
+        )
+        found = fuzzing.schemathesis(client, known, folder, bench.seed, 5 if bench.quick else 60)
+        problems = len(client.check().problems)
+    assert not found["not reached"], found
+    bench.table(
+        [
+            tally_row(found, ["operations", "requests", "accepted", "lost"])
+            | {"Routes that gave 503": len(found["unavailable"]), "Problems in `check`": problems}
+        ]
+    )
+    errors = sum(count for status, count in statuses.items() if status >= 500)
+    bench.table(
+        [
+            {
+                "Spoiled messages and queries": statuses.total(),
+                "Accepted": statuses[200],
+                "5xx": errors,
+            }
+        ]
+    )
+
+
 def large_folder(bench):
     """A large folder
 
     100,000 files in 1,000 subfolders. One photo is really indexed, and its catalogue record is
-    repeated for the others, each an object of its own. Then `index` rescans them, and `serve`
-    follows ten new photos, one at a time.
+    repeated for the others, each an object of its own. These files are empty, so one that was read
+    would be listed as failed, which ends the run. Then `index` rescans them, and `serve` follows
+    ten new photos, one at a time.
     """
     count = 10_000 if bench.quick else 100_000
     with scratch(bench) as folder:
@@ -132,12 +172,12 @@ def large_folder(bench):
         product.run("index", media, "--category=globalcolor")
         repeat_record(product.library, media, count)
         arguments = [*COMMAND, "index", media, "--category=globalcolor"]
-        used = [run(*arguments, env=product.environment) for _ in range(2)][-1]
+        used = run(*arguments, env=product.environment)
         rows = [
             {"Work": f"Rescan of {count:,} unchanged files", "CPU s": used.cpu, "Wall s": used.wall}
         ]
         with product.serving(media) as client:
-            settled(client)
+            assert settled(client).objects == {"image": count}
             gateway, before = psutil.Process(client.process.pid), None
             for number in range(11):  # The first starts the workers.
                 before = (sum(gateway.cpu_times()[:2]), time.monotonic()) if number == 1 else before
@@ -184,7 +224,7 @@ def stopping(bench):
     """Ctrl-C
 
     From the signal until `index` and all its workers have gone, at seeded moments of indexing
-    photos, and with a decoder stuck.
+    photos, in the midst of recording 100,000 new files, and with a decoder stuck.
     """
     chance, waits = random.Random(bench.seed), []
     with scratch(bench) as folder:
@@ -194,12 +234,20 @@ def stopping(bench):
             tiny.picture(number).resize((1500, 1000), Image.Resampling.BICUBIC).save(
                 toys.folder / f"{number}.jpg"
             )
-        for library in (*[product] * 5, toys):
-            with library.started("index", toys.folder) as process:
+        (folder / "crowd").mkdir()
+        crowd = Toys(folder / "crowd")
+        for number in range(100_000):
+            (crowd.folder / f"{number}.toy").touch()
+        log = crowd.library / "catalogue.sqlite-wal"
+        moments = [
+            *[(product, toys.folder, lambda: not time.sleep(chance.uniform(0, 3)))] * 5,
+            (crowd, crowd.folder, lambda: log.stat().st_size > 1 << 20),
+            (toys, toys.folder, toys.log.exists),
+        ]
+        for library, media, has_come in moments:
+            with library.started("index", media) as process:
                 eventually(lambda: faults.children(process.pid))
-                time.sleep(chance.uniform(0, 3))
-                if library is toys:
-                    eventually(toys.log.exists)
+                eventually(has_come)
                 workers = faults.children(process.pid)
                 with stopwatch() as used:
                     process.send_signal(signal.SIGINT)
@@ -228,4 +276,13 @@ def panorama(bench):
     bench.table(rows)
 
 
-PARTS = [kills, real_kills, full_disks, damaged_media, large_folder, stopping, panorama]
+PARTS = [
+    kills,
+    real_kills,
+    full_disks,
+    damaged_media,
+    bad_requests,
+    large_folder,
+    stopping,
+    panorama,
+]
