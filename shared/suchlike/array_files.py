@@ -14,8 +14,6 @@ from suchlike.errors import NotFound, SuchlikeError
 from suchlike.vectors import Array
 
 FORMAT = "1"
-HEAD_BYTES = 32_768
-"""Read at once: it holds the header, and all of a small file."""
 MAX_HEADER_BYTES = 16 << 20
 
 
@@ -56,7 +54,7 @@ class ArrayFile:
 
     def __init__(self, blobs: Blobs, key: str) -> None:
         self._blobs, self._key = blobs, key
-        self._head = blobs.get(key, 0, HEAD_BYTES)
+        self._head = blobs.get(key, 0, blobs.cheap_bytes)  # The header, and all of a small file.
         self._data_start = 8 + int.from_bytes(self._head[:8], "little")
         try:
             header = self._bytes(8, min(self._data_start, MAX_HEADER_BYTES))

@@ -54,6 +54,8 @@ class Blobs:
         with _translated(""):
             self._store = from_url(url) if url else LocalStore(folder, mkdir=True)
         self._folder = self._store.prefix if isinstance(self._store, LocalStore) else None
+        self.cheap_bytes = 1 << (15 if self._folder else 19)
+        """A read of this much takes hardly longer than one of a byte."""
 
     def put(self, key: str, content: bytes | IO[bytes], content_type: str | None = None) -> None:
         if not self._folder:
