@@ -12,7 +12,7 @@ from suchlike.service import Source
 from suchlike.vectors import segment_keys
 from suchlike_audio.features import sound
 from suchlike_audio.features.melody import Melody
-from suchlike_audio.features.voice import sung_contour
+from suchlike_audio.features.voice import sung_track
 from suchlike_audio.midi import read_midi
 from suchlike_audio.samples import MELODY, RATE
 from suchlike_audio.service import SERVICE
@@ -117,9 +117,9 @@ def test_a_clip_without_a_tune_says_so(shelf, clip):
 def test_the_pitch_of_a_note_is_right_from_bass_to_whistle(pitch):
     phase = 2 * np.pi * 440 * 2 ** ((pitch - 69) / 12) * np.arange(2 * RATE) / RATE
     note = np.concatenate([np.zeros(RATE), np.sin(phase) + np.sin(2 * phase) / 2])
-    contour, start = sung_contour(resampled(note.astype(np.float32), sound.RATE))
+    track, start = sung_track(resampled(note.astype(np.float32), sound.RATE))
     assert start == pytest.approx(1, abs=0.07)
-    assert np.median(contour) == pytest.approx(pitch, abs=0.1)
+    assert np.median(track[:, 0]) == pytest.approx(pitch, abs=0.1)
 
 
 def test_a_midi_file_is_audio_with_a_picture_and_a_sound(tmp_path):

@@ -1,94 +1,88 @@
-"""The main melody of a recording or a score, 8 frames a second.
+"""The notes of the main melody of a recording or a score.
 
-Each semitone gets a salience: in a recording the sum over its harmonics (Salamon and Gómez 2012;
-thesis 5.2.3), in a score how much its part behaves like a tune. The melody is the path that
-gathers most salience with fewest leaps. The two runners-up of each frame are kept as well, since
-the path strays into the accompaniment now and then.
+Each semitone gets odds of leading and of beginning a note: in a recording from the salience
+network, in a score from how much its part behaves like a tune. The melody is the run of notes that
+gathers most with fewest leaps.
 """
-
-from functools import cache
 
 import numpy as np
 
 from suchlike.vectors import Array
-from suchlike_audio.features.pitch_classes import PROFILE_RATE, tuned_peaks
 from suchlike_audio.features.played import PlayedSound
-from suchlike_audio.features.sound import Sound
-from suchlike_audio.features.spectra import moving_mean
-from suchlike_audio.features.tracking import best_path
+from suchlike_audio.features.salience import LOWEST, heard_salience
+from suchlike_audio.features.sound import FRAME_RATE, Sound
+from suchlike_audio.features.synthesis import NOTE
 
-LINE_RATE = PROFILE_RATE
-NOTES = 128
-REST = 0
-LOWEST, HIGHEST = 46, 92
-HARMONICS, HARMONIC_DECAY = 8, 0.8
-COMPRESSION = 0.7
-BASS_PITCH, BASS_SEMITONES = 56, 4
-"""Peaks fade below this pitch, where the bass and the chords are."""
-LEAP_COST, CHANGE_COST = 0.03, 0.1
-FAINT, RUNNER_UP = 0.05, 0.4
 HELD_SECONDS = 2
+"""A shorter rest belongs to the note before it, as it does to a singer."""
+REST_ODDS, PAUSE_COST = -1.0, 2.0
+LEAP_COST, WIDEST_LEAP = 0.15, 12
+"""For each semitone, in nats like the odds."""
+LATENCY = 0.75 / FRAME_RATE
+"""How long a note has sounded, on average, in the first frame that names it."""
+
+SCORE_RATE = 32
+SILENT, SOUNDING, UNSTRUCK, STRUCK = -8.0, 2.0, -3.0, 1.0
+"""The odds that stand for what a score says."""
+BASS_PITCH, BASS_SEMITONES = 56, 4
+"""A part fades as a tune below this pitch."""
 
 
-def lead_line(sound: Sound) -> Array:
-    """(frames, 3) MIDI notes: the melody and its runners-up, or `REST`."""
+def lead_notes(sound: Sound) -> Array:
+    """`NOTE`s that do not overlap, in seconds from the sound's first sample."""
     if isinstance(sound, PlayedSound):
-        salience, lowest = _written_salience(sound)
+        notes = _followed(*_written_salience(sound), SCORE_RATE)
     else:
-        salience, lowest = _heard_salience(sound), LOWEST
-    strongest = salience.max(axis=1)
-    shares = salience / (strongest[:, None] + 1e-12)
-    pitches = np.arange(shares.shape[1])
-    leaps = np.abs(pitches[:, None] - pitches)
-    moves = CHANGE_COST * (leaps > 0) + LEAP_COST * leaps.clip(max=10)
-    path = best_path(-shares, moves.astype(np.float32))
-
-    shares[(pitches - path[:, None]) % 12 == 0] = 0
-    others = np.argsort(-shares, axis=1)[:, :2]
-    others = np.where(np.take_along_axis(shares, others, 1) > RUNNER_UP, others + lowest, REST)
-    line = np.column_stack([path + lowest, others]).astype(np.uint8)
-    line[strongest <= FAINT * moving_mean(strongest, 8 * LINE_RATE) + 1e-5] = REST
-    return line
+        notes = _followed(*heard_salience(sound.spectrum), LOWEST, FRAME_RATE)
+        for edge in ("start", "end"):
+            notes[edge] = (notes[edge] - LATENCY).clip(0)
+    following = np.append(notes["start"][1:], np.inf)
+    notes["end"] = np.where(following - notes["end"] <= HELD_SECONDS, following, notes["end"])
+    return notes
 
 
-def _heard_salience(sound: Sound) -> Array:
-    peaks = sound.shared(tuned_peaks)
-    cells = peaks.frames * NOTES + np.rint(peaks.pitches).astype(np.intp)
-    heights = np.bincount(cells, peaks.heights, peaks.count * NOTES).astype(np.float32)
-    salience: Array = heights.reshape(-1, NOTES) ** COMPRESSION @ _harmonic_sums()
-    return salience
+def _followed(leads: Array, begins: Array, lowest: int, rate: int) -> Array:
+    from suchlike_audio.features.note_kernels import follow_notes
 
-
-@cache
-def _harmonic_sums() -> Array:
-    """(NOTES, pitches from LOWEST to HIGHEST): what a peak says for each fundamental."""
-    sums = sum(
-        HARMONIC_DECAY**order * np.eye(NOTES, k=-round(12 * np.log2(order + 1)))
-        for order in range(HARMONICS)
+    rest = leads.shape[1]
+    leaps = np.abs(np.arange(rest) - np.arange(rest)[:, None]).clip(max=WIDEST_LEAP)
+    path, onsets = follow_notes(
+        np.column_stack([leads, np.full(len(leads), REST_ODDS)]).astype(np.float32, order="C"),
+        np.column_stack([begins, np.full(len(leads), -PAUSE_COST)]).astype(np.float32, order="C"),
+        LEAP_COST * np.pad(leaps, (0, 1)),
     )
-    fading = 1 + np.exp2((BASS_PITCH - np.arange(NOTES)) / BASS_SEMITONES)
-    weights: Array = (sums / np.outer(fading, fading) ** 0.5)[:, LOWEST:HIGHEST]
-    return weights.astype(np.float32)
+    firsts = np.flatnonzero(onsets)
+    notes = np.zeros(len(firsts), NOTE)
+    notes["start"], notes["end"] = firsts / rate, np.append(firsts[1:], len(path)) / rate
+    notes["pitch"] = lowest + path[firsts]
+    sounding: Array = notes[path[firsts] != rest]
+    return sounding
 
 
-def _written_salience(sound: PlayedSound) -> tuple[Array, int]:
-    """Of each part only the top note counts, held through short rests. Also the first pitch."""
-    salience = np.zeros((int(sound.duration * LINE_RATE) + 1, NOTES), np.float32)
-    for voice in np.unique(sound.notes["voice"]):
-        part = sound.notes[sound.notes["voice"] == voice]
+def _written_salience(sound: PlayedSound) -> tuple[Array, Array, int]:
+    """As `heard_salience`, and the first pitch. Of each part only the top note counts."""
+    lowest, highest = (int(bound(sound.notes["pitch"], initial=60)) for bound in (np.min, np.max))
+    frames = np.arange(int(sound.duration * SCORE_RATE) + 2)
+    leads = np.full((len(frames), highest - lowest + 1), SILENT, np.float32)
+    begins = np.full_like(leads, UNSTRUCK)
+    parts = [sound.notes[sound.notes["voice"] == voice] for voice in set(sound.notes["voice"])]
+    parts.sort(key=_tunefulness)
+    for part in parts:
         firsts, stops = (
-            np.rint((part[edge] - sound.start) * LINE_RATE).astype(int).clip(0, len(salience))
+            np.rint((part[edge] - sound.start) * SCORE_RATE).astype(int).clip(0, frames[-1])
             for edge in ("start", "end")
         )
-        top = np.zeros(len(salience), int)
-        for first, stop, pitch in zip(firsts, stops, part["pitch"].astype(int), strict=True):
+        pitches, top = part["pitch"].astype(int) - lowest, np.full(len(frames), -1)
+        for first, stop, pitch in zip(firsts, np.maximum(stops, firsts + 1), pitches, strict=True):
             np.maximum(top[first:stop], pitch, out=top[first:stop])
-        top = held(top, top != REST, HELD_SECONDS * LINE_RATE)
-        frames = np.flatnonzero(top)
-        cells = frames, top[frames]
-        salience[cells] = np.maximum(salience[cells], _tunefulness(part))
-    lowest, highest = (int(bound(sound.notes["pitch"], initial=60)) for bound in (np.min, np.max))
-    return salience[:, lowest : max(highest + 1, lowest + 2)], lowest
+        # Held through short rests, or the line would drop into the accompaniment at each.
+        latest = np.maximum.accumulate(np.where(top >= 0, frames, 0))
+        held = (top[latest] >= 0) & (frames - latest <= HELD_SECONDS * SCORE_RATE)
+        cells = frames[held], top[latest][held]
+        leads[cells] = SOUNDING * _tunefulness(part) / _tunefulness(parts[-1])
+        begins[cells] = UNSTRUCK
+        begins[firsts, pitches] = STRUCK
+    return leads, begins, lowest
 
 
 def _tunefulness(part: Array) -> float:
@@ -99,10 +93,3 @@ def _tunefulness(part: Array) -> float:
     height = 1 / (1 + np.exp2((BASS_PITCH - part["pitch"].mean()) / BASS_SEMITONES))
     single = 1 - together.sum() / len(part)
     return float(part["level"].mean() ** 0.5 * height * (0.3 + single) * (0.3 + stepwise))
-
-
-def held(pitches: Array, sounding: Array, longest: int) -> Array:
-    """Each rest takes the pitch before it for up to `longest` frames, and is `REST` after that."""
-    frames = np.arange(len(pitches))
-    latest = np.maximum.accumulate(np.where(sounding, frames, -longest - 1))
-    return np.where(frames - latest <= longest, pitches[latest.clip(0)], REST)

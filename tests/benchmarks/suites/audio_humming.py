@@ -6,6 +6,7 @@ import zipfile
 import mido
 import numpy as np
 import soundfile
+from scipy.signal import butter, fftconvolve, sosfilt
 
 from suchlike_gateway.evaluation.metrics import summarise
 from tests.benchmarks.data import read_csv
@@ -48,22 +49,59 @@ def scores(bench):
     """Among MIDI tunes
 
     8 s of singing or humming by 9 people (MIR-QBSH; Jang and students), against its 48 tunes and
-    2,000 from the Essen folk songs. All start at their tune's beginning, which the ranking favours;
-    the second row takes that help away.
+    2,000 from the Essen folk songs. Nine other people served for tuning. All start at their tune's
+    beginning, which the ranking favours; the second row takes that help away. The last two rows are
+    simulated. For the laptop, the recording gets an echo as loud as itself that dies in 0.4 s, a
+    cut below 250 Hz, and a fan at 15 dB. The whistle is a breathy sine around 1.4 kHz that follows
+    the corpus's own pitch labels, in the same room.
     """
     folder = bench.data / "humming"
     others = bench.made("essen", zipfile.ZipFile(folder / "distractors.zip").extractall)
     tunes = {path.stem: path for path in folder.glob("midi/*.mid")}
+    labels = {
+        row["query"]: np.array(row["midi_pitch_per_32ms"].split(), float)
+        for row in read_csv(folder / "pitch.csv")
+    }
 
-    def shorten(out):
-        for path in folder.glob("queries/*"):
-            samples, rate = soundfile.read(path)
-            soundfile.write(out / path.name, samples[2 * rate :], rate)
+    def altered(name, change):
+        def write(out):
+            noise = np.random.default_rng(0)
+            for query, pitches in labels.items():
+                samples, rate = soundfile.read(path := folder / query)
+                soundfile.write(out / path.name, change(samples, rate, pitches, noise), rate)
 
-    kinds = {"whole": folder / "queries", "without the first 2 s": bench.made("hums-cut", shorten)}
+        return bench.made(f"hums-{name}", write)
+
+    kinds = {
+        "whole": folder / "queries",
+        "without the first 2 s": altered("cut", lambda samples, rate, *_: samples[2 * rate :]),
+        "at a laptop": altered("laptop", at_a_laptop),
+        "whistled at a laptop": altered("whistled", whistled),
+    }
     with bench.library([*tunes.values(), *others.rglob("*.mid")], categories=["melody"]) as library:
         bench.table([score(bench, library, kind, tunes, label) for label, kind in kinds.items()])
         bench.table([library.latency()])
+
+
+def at_a_laptop(samples, rate, _pitches, noise):
+    clock = np.arange(rate // 2) / rate
+    room = noise.normal(size=len(clock)) * 1000 ** (-clock / 0.4) * (clock > 0.005)
+    room /= np.linalg.norm(room)
+    room[0] = 1
+    heard = fftconvolve(samples - samples.mean(), room)[: len(samples)]
+    fan = sosfilt(butter(1, 500, fs=rate, output="sos"), noise.normal(size=len(samples)))
+    heard, fan = sosfilt(butter(2, 250, "highpass", fs=rate, output="sos"), [heard, fan])
+    heard += fan / fan.std() * heard.std() * 10 ** (-15 / 20)
+    return 0.8 * heard / np.abs(heard).max()
+
+
+def whistled(samples, rate, pitches, noise):
+    clock, labelled = np.arange(len(samples)) / rate, 0.032 * (np.arange(len(pitches)) + 0.5)
+    voiced = pitches > 0
+    semitones = np.interp(clock, labelled[voiced], pitches[voiced] - np.median(pitches[voiced]))
+    tone = np.sin(2 * np.pi * np.cumsum(1400 * 2 ** (semitones / 12)) / rate)
+    breathy = np.interp(clock, labelled, voiced) * (tone + noise.normal(0, 0.1, len(tone)))
+    return at_a_laptop(breathy, rate, pitches, noise)
 
 
 def recordings(bench):

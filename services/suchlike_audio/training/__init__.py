@@ -1,0 +1,1 @@
+"""Makes the weights that ship in `features/trained`, from generated music alone."""
