@@ -248,6 +248,34 @@ def test_terms_joined_by_and_or_and_then(user):
     user.audit()
 
 
+def test_late_results_do_not_move_the_tiles_under_the_pointer(user):
+    sockets, held = [], []
+
+    def hold_back(socket):
+        sockets.append(socket)
+        socket.connect_to_server().on_message(lambda text: held.append(json.loads(text)))
+
+    user.page.route_web_socket("**/v1/stream", hold_back)
+    user.open("?q=boats")
+    eventually(lambda: user.page.wait_for_timeout(50) or (held and held[-1]["type"] == "QR_END"))
+    ranking = [message for message in held if message["type"] == "QR_RANKING"][-1]
+    best, second, *_ = (hit["name"] for hit in ranking["results"])
+
+    sockets[0].send(json.dumps(ranking | {"results": ranking["results"][1:]}))
+    user.tile(second).hover()
+    for message in (ranking, held[-1]):
+        sockets[0].send(json.dumps(message))
+    expect(user.page.get_by_role("button", name="late results")).to_be_visible()
+    expect(user.tiles.first).to_contain_text(second)
+    assert user.results()[:2] == [best, second]
+
+
+def test_a_host_without_websockets_is_asked_by_http(user):
+    user.page.route_web_socket("**/v1/stream", lambda socket: socket.close())
+    assert user.open("?q=steer by the stars").results()[0] == "under-sail.mp4"
+    assert any(address.endswith("/v1/search") for address in user.requests)
+
+
 def test_more_and_less_like_this_are_one_click(user):
     user.open("?type=image").press("More like city-at-night.jpg")
     before = user.results()
@@ -391,6 +419,7 @@ def test_sign_in_then_fill_an_empty_library_and_scroll_through_it(browser, make_
         expect(user.page.get_by_text("1 folder offline")).to_be_visible()
         eventually(lambda: user.page.mouse.wheel(0, 9000) or user.tile("slow.toy").count())
         assert user.tiles.count() < 60
+        user.tile("slow.toy").scroll_into_view_if_needed()
         user.page.reload()
         expect(user.tile("slow.toy")).to_be_in_viewport()
         user.tile("slow.toy").get_by_role("link").click()
