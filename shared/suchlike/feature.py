@@ -52,8 +52,8 @@ class Feature[Decoded](ABC):
     """The types of query term that it answers."""
     space: Space
     calibration: Calibration
-    effort: float = 1
-    """Of `find`'s lookups in a large collection: see `Index.nearest`."""
+    efforts: Mapping[str, float] = {}
+    """Of `find`'s lookups for each type of term, where it is not 1: see `Index.nearest`."""
     neural: bool = False
     """Extracted in the second stage, so that it holds nothing else up."""
     only_adds: bool = False
@@ -86,7 +86,7 @@ class Feature[Decoded](ABC):
         seen: set[int] = set()
         # One long recording can fill a whole lookup, so look again without it.
         for _ in range(WIDENING_ROUNDS):
-            neighbours = index.nearest(query.values, limit, seen, self.effort)
+            neighbours = index.nearest(query.values, limit, seen, self.efforts.get(query.term, 1))
             found.append(self.rate(query, neighbours))
             seen.update(neighbours.objects.tolist())
             if 2 * len(seen) >= limit or len(neighbours.rows) < limit * len(query.values):

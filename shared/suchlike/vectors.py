@@ -40,6 +40,18 @@ def ranges(starts: Array, stops: Array) -> Array:
     return np.asarray(np.arange(lengths.sum()) + np.repeat(stops - lengths.cumsum(), lengths))
 
 
+def ascending(numbers: Array) -> Array:
+    """Each once. `np.unique` hashes them, which takes ten times as long."""
+    ordered = np.sort(numbers)
+    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+
+
+def absent(numbers: Array, others: Array) -> Array:
+    """Whether each of the numbers is none of the others."""
+    ordered = np.sort(others)
+    return np.asarray(ordered.searchsorted(numbers) == ordered.searchsorted(numbers, "right"))
+
+
 class Rows(msgspec.Struct):
     """`values[i]`, of any shape, belongs to the moment `times[i]`."""
 

@@ -14,6 +14,7 @@ from scipy.spatial.distance import cdist
 from suchlike.errors import Unavailable
 from suchlike.store import Selection, Space, edge, sealed
 from suchlike.store.edge import EdgeStore
+from suchlike.store.exact import widened
 from suchlike.vectors import Points, segment_keys
 from tests.support import eventually
 
@@ -28,6 +29,7 @@ def small(monkeypatch):
     monkeypatch.setattr(edge, "SEAL_ROWS", 400)
     monkeypatch.setattr(edge, "ROWS_PER_NEIGHBOUR", 60)
     monkeypatch.setattr(sealed, "EXACT_ROWS", 100)
+    monkeypatch.setattr(sealed, "MOST_MAPPED_BYTES", 10_000)
 
 
 def rows_of(space, count):
@@ -102,6 +104,12 @@ def test_lookups_agree_with_brute_force_under_every_filter(tmp_path, space):
                 assert near.sum() >= least_recall * (wanted != 1).sum()
             settle(store)
         assert store.census("c", EVERYTHING) == dict.fromkeys(range(1000), ROWS_EACH)
+
+
+def test_every_finite_half_is_widened_exactly():
+    halves = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
+    finite = halves[np.isfinite(halves)]
+    assert widened(finite).tobytes() == finite.astype(np.float32).tobytes()
 
 
 def test_rows_are_read_back_from_every_shard(tmp_path):

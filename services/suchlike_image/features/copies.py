@@ -29,8 +29,10 @@ EVIDENCE = ("frames", "codes", "grey", "extent")
 PICTURES_COMPARED = 4
 """Of a query, or of a segment, that has many."""
 FEWEST_WORDS = 2.5
+MIRRORED_PROBES = 3
+"""A mirror image is a copy, which shares more words than another view of the object does."""
 # Checking stops after so many candidates in a row without a match, or in all without a copy.
-PATIENCE, MOST_UNVERIFIED = 12, 32
+PATIENCE, MOST_UNVERIFIED = 12, 20
 OUTSTANDING, LONG_SHOT = 1.5, 2.5
 """A lead with fewer times the words of the one a quarter down the list is a long shot, which counts
 as so many misses. In a large library, hundreds of pictures share a few words by chance."""
@@ -179,7 +181,8 @@ def _leads(views: Iterable[tuple[int, View]], index: Index, limit: int) -> list[
     leads: list[Lead] = []
     for side, view in views:
         if len(view.codes):
-            found = index.nearest(keypoint_words.probes(view.codes)[None], limit)
+            each = MIRRORED_PROBES if side % 2 else keypoint_words.PROBES
+            found = index.nearest(keypoint_words.probes(view.codes, each)[None], limit)
             words = 1 - found.distances
             chance = words[limit // 4] if len(words) == limit else 0
             stakes = np.where(words < OUTSTANDING * chance, LONG_SHOT, 1)

@@ -69,12 +69,12 @@ def words(codes: Array) -> Array:
     return np.asarray(PLACES @ _closeness(codes).argmax(axis=2))
 
 
-def probes(codes: Array) -> Array:
+def probes(codes: Array, each: int = PROBES) -> Array:
     """Rows of a word and its weight: the likeliest words of these keypoints in a copy."""
     nearest, distances = _next_door(codes)
     costs = np.sum([distances[part][:, CHOICES[part]] for part in range(PARTS)], axis=0)
     near = np.sum([nearest[part][:, CHOICES[part]] * PLACES[part] for part in range(PARTS)], axis=0)
-    best = np.argsort(costs, axis=1)[:, :PROBES]
+    best = np.argsort(costs, axis=1)[:, :each]
     costs, near = (np.take_along_axis(table, best, axis=1) for table in (costs, near))
     weights = np.exp((costs[:, :1] - costs) / SOFTNESS)
     # A repeated pattern counts once.

@@ -12,12 +12,12 @@ from suchlike.index import Index
 from suchlike.runtime.context import Context
 from suchlike.store import Selection
 from suchlike.tracing import spending
-from suchlike.vectors import Array, Matches
+from suchlike.vectors import Array, Matches, absent
 
-MIN_CANDIDATES, FEWEST_CANDIDATES = 100, 16
+MIN_CANDIDATES = 100
 FULL_SAY = 0.25
 """A feature with a smaller share of the leading one's weight finds that many fewer candidates."""
-LEAST_SAY = 0.05
+LEAST_SAY = 0.2
 """One that would find less than this share of them finds none."""
 
 
@@ -44,11 +44,11 @@ def match(context: Context, request: messages.Match) -> messages.Matched:
         ]
     )
     also = np.array(request.also, np.int64)
-    candidates = np.concatenate([candidates, also[~np.isin(also, candidates)]])
+    candidates = np.concatenate([candidates, also[absent(also, candidates)]])
     for term, results in zip(request.terms, found, strict=True):
         for name, query in term.features.items():
             context.alive()
-            if len(missed := candidates[~np.isin(candidates, results[name].segments)]):
+            if len(missed := candidates[absent(candidates, results[name].segments)]):
                 with spending(name):
                     scored = features[name].score(query, indexes[name], missed)
                 results[name] = Matches.merge(results[name], scored)
@@ -72,7 +72,7 @@ def _find(
             yield name, Matches.merge()
             continue
         with spending(name):
-            limit = max(int(share * depth), FEWEST_CANDIDATES)
+            limit = int(max(share, LEAST_SAY) * depth)
             matches = feature.find(term.features[name], index, limit)
         if not leading and not adds and len(matches.segments) >= depth:
             leading, leading_rows = weight, index.count()

@@ -155,10 +155,16 @@ def payloads(points: Points) -> list[dict[str, int]]:
     return [{"object": number, "segment": key} for number, key in pairs]
 
 
-def sparse_entries(row: Array) -> tuple[list[int], list[float]]:
+def summed_entries(row: Array) -> tuple[Array, Array]:
+    """A sparse row's indices in order, and their weights."""
     used = row[row[:, 1] != 0]
     indices, inverse = np.unique(used[:, 0].astype(np.int64), return_inverse=True)
-    return indices.tolist(), np.bincount(inverse, used[:, 1]).tolist()
+    return indices, np.bincount(inverse, used[:, 1])
+
+
+def sparse_entries(row: Array) -> tuple[list[int], list[float]]:
+    indices, weights = summed_entries(row)
+    return indices.tolist(), weights.tolist()
 
 
 def points_of(ids: Sequence[UUID]) -> Points:

@@ -21,7 +21,7 @@ import numpy as np
 from suchlike.blobs import sync
 from suchlike.errors import Unavailable
 from suchlike.store import Selection, Space, Store, merging, shards
-from suchlike.store.exact import normalised
+from suchlike.store.exact import normalised, widened
 from suchlike.store.sealed import About, SealedShard, make_durable, write_points
 from suchlike.store.writable import WritableShard, create_writable
 from suchlike.vectors import Array, Neighbours, Points, joined, objects_of, taken
@@ -49,7 +49,7 @@ class EdgeStore(Store):
                 "Start further copies of a service with --worker."
             ) from None
         shutil.rmtree(folder / UNFINISHED, ignore_errors=True)
-        self._writable: dict[str, WritableShard] = {}
+        self._writable: dict[str, WritableShard | None] = {}
         self._sealed: dict[str, list[SealedShard]] = {}
         self._written: dict[str, Space] = {}
         # One thread waits for merges. It takes this lock to choose one and to adopt its result.
@@ -95,12 +95,13 @@ class EdgeStore(Store):
 
     def flush(self) -> None:
         with self._lock:
-            for shard in self._writable.values():
+            for shard in filter(None, self._writable.values()):
                 shard.flush()
             for collection, space in self._written.items():
-                if collection in self._writable and self._writable[collection].count >= SEAL_ROWS:
-                    contents = self._writable[collection].contents(space)
-                    self._writable.pop(collection).close()
+                if (full := self._writable.get(collection)) and full.count >= SEAL_ROWS:
+                    contents = full.contents(space)
+                    del self._writable[collection]
+                    full.close()
                     self._seal(collection, self._folder / collection, space, *contents)
             self._written.clear()
             self._start_merging()
@@ -134,7 +135,7 @@ class EdgeStore(Store):
 
     def close(self) -> None:
         with self._lock:
-            for writable in self._writable.values():
+            for writable in filter(None, self._writable.values()):
                 writable.flush()
                 writable.close()
             for shard in (shard for held in self._sealed.values() for shard in held):
@@ -188,7 +189,7 @@ class EdgeStore(Store):
                 held = [rng.choice(own, int(share * len(own)), replace=False) for own in held]
                 sample -= sum(map(len, held))
             parts = [
-                (shard.points(own), shard.values[own].astype(np.float32))
+                (shard.points(own), widened(shard.rows(own)))
                 for shard, own in zip(sealed, held, strict=True)
             ]
             if sample != 0:
@@ -210,9 +211,10 @@ class EdgeStore(Store):
         return shard.fetch(among, sample) if shard else []
 
     def _writable_of(self, collection: str) -> WritableShard | None:
-        if collection not in self._writable and (self._folder / collection).exists():
-            self._writable[collection] = WritableShard(self._folder / collection)
-        return self._writable.get(collection)
+        if collection not in self._writable:
+            folder = self._folder / collection
+            self._writable[collection] = WritableShard(folder) if folder.exists() else None
+        return self._writable[collection]
 
     def _sealed_of(self, collection: str) -> list[SealedShard]:
         if collection not in self._sealed:

@@ -1,8 +1,10 @@
 """Exact distances to rows that are already chosen, such as a lookup's candidates."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from suchlike.store import Space, sparse_entries
+from suchlike.store import Space, summed_entries
 from suchlike.vectors import Array
 
 NUMBERS_AT_ONCE = 1 << 18
@@ -10,22 +12,33 @@ NUMBERS_AT_ONCE = 1 << 18
 SIEVE = 1 << 18
 
 
+def widened(rows: Array) -> Array:
+    """A copy as float32, of finite numbers. NumPy converts float16 at a quarter of this speed."""
+    if rows.dtype != np.float16:
+        return rows.astype(np.float32)
+    bits = rows.view(np.int16).astype(np.int32)
+    bits <<= 13
+    bits &= ~0x7000_0000  # What the sign spread into the exponent.
+    floats = bits.view(np.float32)
+    floats *= 2.0**112  # The difference between the exponents' biases.
+    return floats
+
+
 def normalised(space: Space, rows: Array) -> Array:
     """As float32, and at length 1 if only their direction counts."""
-    floats = rows.astype(np.float32)
+    floats = widened(rows)
     if space.distance == "cosine":
         floats /= np.sqrt(np.einsum("ij,ij->i", floats, floats)).clip(1e-12)[:, None]
     return floats
 
 
-def distances(space: Space, queries: Array, values: Array, places: Array) -> Array:
+def distances(space: Space, queries: Array, read: Callable[[Array], Array], places: Array) -> Array:
     """Queries x places. A sparse row that shares nothing with a query is infinitely far."""
     step = max(NUMBERS_AT_ONCE // space.size, 1)
     found = np.empty((len(queries), len(places)), np.float32)
     measure = _sparse if space.distance == "sparse" else _dense
     for start in range(0, len(places), step):
-        rows = values[places[start : start + step]]
-        found[:, start : start + step] = measure(space, queries, rows)
+        found[:, start : start + step] = measure(space, queries, read(places[start : start + step]))
     return found
 
 
@@ -40,28 +53,29 @@ def least(found: Array, limit: int) -> tuple[Array, Array]:
 
 
 def _dense(space: Space, queries: Array, rows: Array) -> Array:
-    asked, held = normalised(space, queries), rows.astype(np.float32)
+    asked, held = normalised(space, queries), widened(rows)
     if space.distance == "cosine":
         return 1 - asked @ held.T
     if space.distance == "manhattan":
         return np.array([np.abs(held - query) @ np.ones(space.size, np.float32) for query in asked])
     # Around the queries, or rounding would swamp the distance between near twins.
     middle = asked.mean(axis=0)
-    asked, held = (np.subtract(rows, middle, dtype=np.float32) for rows in (asked, held))
+    asked -= middle
+    held -= middle
     squares = np.einsum("ij,ij->i", held, held) - 2 * asked @ held.T
     squares += np.einsum("ij,ij->i", asked, asked)[:, None]
     return np.asarray(np.sqrt(squares.clip(0)))
 
 
 def _sparse(space: Space, queries: Array, rows: Array) -> Array:
-    indices, weights = rows[..., 0].astype(np.int32).ravel(), rows[..., 1].ravel()
+    indices, weights = rows[..., 0].astype(np.int32).ravel(), rows.reshape(-1, 2)[:, 1]
     products = []
     for query in queries:
-        asked, shares = map(np.array, sparse_entries(query))
+        asked, shares = summed_entries(query)
         # Few entries are shared, and a sieve finds those far sooner than a search of all.
         sieve = np.zeros(SIEVE, bool)
-        sieve[asked.astype(int) % SIEVE] = True
-        likely = np.flatnonzero(sieve[indices & (SIEVE - 1)])
+        sieve[asked % SIEVE] = True
+        likely = np.flatnonzero(sieve.take(indices & (SIEVE - 1)))
         partners = np.searchsorted(asked, indices[likely]).clip(max=len(asked) - 1)
         shared = weights[likely] * shares[partners] * (asked[partners] == indices[likely])
         products.append(np.bincount(likely // space.size, shared, len(rows)))

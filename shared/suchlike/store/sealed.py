@@ -1,11 +1,14 @@
 """A sealed shard: rows that no longer change, though they can be removed.
 
-Its folder holds the exact rows in order of segment, as arrays that are mapped from disk, and soon
+Its folder holds the exact rows in order of segment, as arrays that stay on the disk, and soon
 after sealing an index too: a Qdrant shard of their coarse form. Until then it is scanned.
 """
 
+import os
+from array import array
 from collections.abc import Collection, Iterable
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
@@ -15,11 +18,22 @@ import numpy as np
 from suchlike.blobs import sync
 from suchlike.store import Selection, Space, exact
 from suchlike.store.cell_index import CellIndex
-from suchlike.vectors import SEGMENT_BITS, Array, Neighbours, Points, objects_of, ranges
+from suchlike.vectors import (
+    SEGMENT_BITS,
+    Array,
+    Neighbours,
+    Points,
+    absent,
+    ascending,
+    objects_of,
+    ranges,
+)
 
 ABOUT, INDEX = "about.json", "index"
 EXACT_ROWS = 4096
 """When a filter leaves no more than this, all are compared."""
+MOST_MAPPED_BYTES = 48 << 20
+"""More rows are read instead: touching a mapped one brings megabytes around it into the process."""
 DISTANCES_AT_ONCE = 1 << 22
 OVERSAMPLING, SPARE_CANDIDATES = 2, 32
 """Of candidates that are then rescored."""
@@ -77,19 +91,32 @@ class SealedShard:
         milliseconds, rows = self._places[places].T
         return Points(self.segments[places], milliseconds / 1000, rows.astype(np.int64))
 
+    def rows(self, places: Array) -> Array:
+        """Quickest if the places are in order."""
+        if self.values.nbytes <= MOST_MAPPED_BYTES or not len(places):
+            return np.asarray(self.values[places])
+        rows = np.empty((len(places), *self.values.shape[1:]), self.values.dtype)
+        breaks = np.flatnonzero(np.diff(places) != 1) + 1
+        runs = pairwise([0, *breaks.tolist(), len(places)])
+        with open(self.folder / "values.npy", "rb", buffering=0) as file:
+            for start, stop in runs:
+                file.seek((int(places[start]) - len(self.values)) * rows.strides[0], os.SEEK_END)
+                file.readinto(rows[start:stop].data)
+        return rows
+
     def places(self, among: Selection) -> Array:
         """Of the rows that count, in order."""
         if among.segments is not None:
-            keys = np.unique(_array(among.segments))
+            keys = ascending(_array(among.segments))
             places = self._between(keys, keys + 1)
             if among.objects is not None:
-                places = places[np.isin(objects_of(self.segments[places]), _array(among.objects))]
+                places = places[~absent(objects_of(self.segments[places]), _array(among.objects))]
         elif among.objects is not None:
             places = self._held_by(among.objects)
         else:
             places = np.arange(len(self.alive))
         if among.without_objects:
-            places = places[~np.isin(places, self._held_by(among.without_objects))]
+            places = places[absent(places, self._held_by(among.without_objects))]
         return np.asarray(places[self.alive[places]])
 
     def remove(self, objects: Collection[int]) -> None:
@@ -99,9 +126,9 @@ class SealedShard:
         if self.indexed:
             self.index.remove(places)
         for name in ("values", "alive"):
-            array = self._mapped(name, "r+")
-            array[places] = 0
-            array.flush()
+            mapped = self._mapped(name, "r+")
+            mapped[places] = 0
+            mapped.flush()
         self.count -= len(places)
 
     def nearest(self, queries: Array, limit: int, among: Selection, reach: int) -> Neighbours:
@@ -119,17 +146,17 @@ class SealedShard:
         allowed = self.index.mask(places, listed) if filtered else None
         wanted += 0 if filtered else len(places)
         rows, found, distances = self.index.nearest(queries, wanted, allowed, max(reach, wanted))
-        kept = self.alive[found] if filtered else self.alive[found] & ~np.isin(found, places)
+        kept = self.alive[found] & (filtered or absent(found, places))
         if self.index.is_exact:
             return self._neighbours(rows[kept], found[kept], distances[kept])
-        return self._scan(queries, limit, np.unique(found[kept]))
+        return self._scan(queries, limit, ascending(found[kept]))
 
     def _scan(self, queries: Array, limit: int, places: Array) -> Neighbours:
         step = max(DISTANCES_AT_ONCE // len(queries), 1)
         found = []
         for start in range(0, max(len(places), 1), step):
             part = places[start : start + step]
-            distances = exact.distances(self.space, queries, self.values, part)
+            distances = exact.distances(self.space, queries, self.rows, part)
             rows, columns = exact.least(distances, limit)
             found.append((rows, part[columns], distances[rows, columns]))
         return self._neighbours(*map(np.concatenate, zip(*found, strict=True)))
@@ -139,16 +166,17 @@ class SealedShard:
         return Neighbours(points.segments, points.times, points.rows, rows, distances)
 
     def _held_by(self, objects: Collection[int]) -> Array:
-        numbers = np.unique(_array(objects))
+        numbers = ascending(_array(objects))
         return self._between(numbers << SEGMENT_BITS, numbers + 1 << SEGMENT_BITS)
 
     def _between(self, first_keys: Array, stop_keys: Array) -> Array:
         return ranges(*(np.searchsorted(self.segments, keys) for keys in (first_keys, stop_keys)))
 
     def _mapped(self, name: str, mode: Literal["r", "r+"]) -> np.memmap:
-        array: np.memmap = np.load(self.folder / f"{name}.npy", mode)
-        return array
+        mapped: np.memmap = np.load(self.folder / f"{name}.npy", mode)
+        return mapped
 
 
 def _array(numbers: Iterable[int]) -> Array:
-    return np.fromiter(numbers, np.int64)
+    """A filter's `array` is read at once, not number by number."""
+    return np.array(numbers if isinstance(numbers, array) else list(numbers), np.int64)

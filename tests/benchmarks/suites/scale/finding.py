@@ -67,20 +67,22 @@ def lookup(bench):
     captions = [row["caption"] for row in read_csv(bench.data / "flickr8k-test/captions.csv")]
     count, rows = 10 if bench.quick else 30, []
     kinds = {
-        "Photos": [feature.describe(picture_of(path), "image") for path in photos[:count]],
-        "Captions": [feature.describe(text, "text") for text in captions[::100][:count]],
+        ("Photos", "image"): [
+            feature.describe(picture_of(path), "image") for path in photos[:count]
+        ],
+        ("Captions", "text"): [feature.describe(text, "text") for text in captions[::100][:count]],
     }
     with (
         largest(bench) as library,
         closing(open_store(Settings(library=library.state), "image")) as store,
     ):
         points, vectors = store.vectors(collection, space, Selection())
-        for kind, queries in kinds.items():
+        for (kind, term), queries in kinds.items():
             ours, theirs, recalls = [], [], []
             for query in (each.values for each in queries):
                 with stopwatch() as used:
                     found = store.nearest(
-                        collection, space, query, 100, Selection(), feature.effort
+                        collection, space, query, 100, Selection(), feature.efforts[term]
                     )
                 ours.append(1000 * used.cpu)
                 with stopwatch() as used:
