@@ -89,4 +89,6 @@ class RecordingCopies(CopyCheck[SuspectRecording]):
         """By bandwidth, then lossless before lossy, then by bit rate."""
         lossless = str(suspect.metadata.get("codec")).startswith(LOSSLESS)
         rate = suspect.number("size") / max(suspect.number("duration"), 1e-3)
-        return 10 * math.log2(suspect.bandwidth) + lossless + 0.3 * math.log2(rate)
+        # A starved codec fills the top of its range with noise: about a hertz a byte is real.
+        bandwidth = suspect.bandwidth if lossless else min(suspect.bandwidth, rate)
+        return 10 * math.log2(bandwidth) + lossless + 0.3 * math.log2(rate)

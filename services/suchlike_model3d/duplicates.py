@@ -31,8 +31,10 @@ EXACT, ROUNDED, SAME_SIZE = 2e-5, 6e-4, 2e-3
 """Shares of the size: that 32-bit floats lose, that rounding may, and that is no rescaling."""
 SAME_UNITS = 0.1
 RINGS = 8
+COARSE_GRID = 1e-4
+"""Of the size."""
 COARSER = 4
-"""Times fewer triangles."""
+"""Times fewer triangles, or a wider grid."""
 BARE_FORMATS = ("stl", "off", "xyz")
 """They hold no materials, parts or units."""
 
@@ -56,19 +58,43 @@ class SuspectModel(Suspect):
     def points(self) -> Array:
         return self.mesh.sample(MANY)
 
+    @property
+    def sides(self) -> Array:
+        return np.array([self.number(side) for side in ("width", "height", "depth")])
+
     @cached_property
     def radius(self) -> float:
         """The surface's root mean square radius, in the file's units."""
-        longest = max(map(self.number, ("width", "height", "depth")))
-        return longest / float(np.ptp(self.model.mesh.vertices, axis=0).max())
+        return float(self.sides.max() / np.ptp(self.model.mesh.vertices, axis=0).max())
+
+    @cached_property
+    def offsets(self) -> Array:
+        """Of the vertices from their mean, in the file's frame and units."""
+        vertices = self.model.mesh.vertices
+        return np.asarray(self.radius * (vertices - vertices.mean(axis=0)))
+
+    @cached_property
+    def radii(self) -> Array:
+        return np.sort(np.linalg.norm(self.offsets, axis=1))
 
     @cached_property
     def measures(self) -> Array:
-        """Lengths among the vertices, in the file's units, that no turn or order changes."""
-        offsets = self.radius * (self.mesh.vertices - self.mesh.vertices.mean(axis=0))
-        radii = np.sort(np.linalg.norm(offsets, axis=1))
-        rings = [ring.mean() for ring in np.array_split(radii, min(RINGS, len(radii)))]
-        return np.r_[rings, np.linalg.svd(offsets, compute_uv=False) / math.sqrt(len(offsets))]
+        """Lengths that no turn or order of the vertices changes, and noise hardly does."""
+        count = len(self.radii)
+        rings = [ring.mean() for ring in np.array_split(self.radii, min(RINGS, count))]
+        return np.r_[rings, np.linalg.svd(self.offsets, compute_uv=False) / math.sqrt(count)]
+
+    @property
+    def is_regular(self) -> bool:
+        """Whether the vertices lie on a few exact spheres, which rounding would have spoilt."""
+        steps = np.diff(self.radii) > EXACT / 10 * self.sides.max()
+        return bool(np.count_nonzero(steps) < min(RINGS, len(self.radii) / RINGS - 1))
+
+    @cached_property
+    def grid(self) -> float:
+        """The least difference between two coordinates, as a share of the size."""
+        steps = np.diff(np.sort(self.offsets, axis=0), axis=0) / self.sides.max()
+        return float(steps[steps > EXACT / 10].min())
 
     @cached_property
     def detail(self) -> float:
@@ -110,7 +136,9 @@ class ModelCopies(CopyCheck[SuspectModel]):
 
 def _shortcomings(ours: SuspectModel, theirs: SuspectModel) -> set[str]:
     fewer = COARSER * ours.number("triangles") < theirs.number("triangles")
+    same_frame = np.allclose(ours.sides, theirs.sides, atol=SAME_SIZE * ours.sides.max())
     flaws = {
+        "rounded": same_frame and ours.grid > max(COARSE_GRID, COARSER * theirs.grid),
         "rescaled": not math.isclose(ours.radius, theirs.radius, rel_tol=SAME_SIZE),
         "coarser": fewer and ours.detail + 1 < theirs.detail,
         "unpainted": theirs.paints and not ours.paints,
@@ -124,10 +152,12 @@ def _is_edited(one: SuspectModel, other: SuspectModel) -> bool:
     """Whether the same vertices have moved, as for a wider bore, by less than voxels can show."""
     if len(one.mesh.vertices) != len(other.mesh.vertices):
         return False
-    size = one.radius * np.ptp(one.mesh.vertices, axis=0).max()
+    size = one.sides.max()
     scale = one.measures.sum() / other.measures.sum()
     if (gap := np.abs(one.measures - scale * other.measures).max()) < EXACT * size:
         return False
+    if one.is_regular and other.is_regular:
+        return True
     # Scaled down, a slightly longer rod would differ only in its thickness.
     if abs(scale - 1) < SAME_UNITS:
         gap = np.abs(one.measures - other.measures).max()

@@ -119,6 +119,12 @@ def write_models(folder):
     moved(recut(chair), 1).export(folder / "chair rescaled.stl")
     built(samples.chair(slats=4)).export(folder / "slats alone.stl")
 
+    vase = built(samples.vase())
+    vase.export(folder / "vase original.stl")
+    vase.vertices = (vase.vertices * 2000 / vase.scale).round() * vase.scale / 2000
+    vase.export(folder / "vase rounded.obj")
+
+    trimesh.creation.cylinder(8, 603).export(folder / "pole alone.stl")
     for number in (0, 1):
         head = trimesh.creation.cylinder(5, 4, sections=6)
         shaft = trimesh.creation.cylinder(3, 20 + number).apply_translation([0, 0, 12 + number / 2])

@@ -7,7 +7,7 @@ from suchlike.messages.duplicates import LOSSES
 from tests.duplicates.media import WRITERS
 from tests.support import Product
 
-NAMED_FLAWS = LOSSES | {"smaller", "filtered", "rescaled"}
+NAMED_FLAWS = LOSSES | {"smaller", "filtered", "rescaled", "rounded"}
 
 
 @pytest.mark.parametrize("media_type", WRITERS)

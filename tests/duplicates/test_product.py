@@ -1,7 +1,6 @@
 """The list as files come and go, by command and by client."""
 
 import shutil
-from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -30,11 +29,9 @@ def names(found):
     return sorted([Path(path).stem for path in group] for group in paths)
 
 
-@pytest.mark.parametrize("database", [nullcontext, servers.postgres], ids=["sqlite", "postgres"])
-def test_remembers_its_verdicts_but_names_only_files_that_are_there(tmp_path, folder, database):
-    with database() as url:
-        settings = {"database_url": url} if url else {}
-        product = Product(tmp_path / "library", services="image", workers=1, **settings)
+def test_remembers_its_verdicts_but_names_only_files_that_are_there(tmp_path, folder):
+    with servers.postgres() as url:
+        product = Product(tmp_path / "library", services="image", workers=1, database_url=url)
         product.run("index", folder, "--category", "copy")
         with product.serving() as client:
             hurried = client.duplicates(wait=0)

@@ -7,16 +7,19 @@ hold their original; of a mirrored, converted or evenly brightened copy, nothing
 first. CPU times are the whole command's, the first time and again.
 """
 
-import shutil
+import random
+import sqlite3
 from collections import defaultdict
+from contextlib import closing
 from functools import partial
 from itertools import combinations
 
+from tests.benchmarks.suites.duplicates.copying import on_a_copy
 from tests.benchmarks.suites.duplicates.models import write_models
 from tests.benchmarks.suites.duplicates.pictures import write_pictures
 from tests.benchmarks.suites.duplicates.recordings import write_recordings
 from tests.benchmarks.suites.duplicates.videos import write_videos
-from tests.benchmarks.usage import run
+from tests.benchmarks.usage import stopwatch
 
 
 def family(path):
@@ -32,38 +35,41 @@ def pairs_within(groups):
     return {frozenset(pair) for group in groups for pair in combinations(group, 2)}
 
 
+def listed(bench, files, category):
+    """The groups, by original paths, and a row of what they cost."""
+    with bench.indexed(files, categories=[category]) as library, on_a_copy(library):
+        first, again = library.run("duplicates"), library.run("duplicates")
+        with closing(sqlite3.connect(library.state / "catalogue.sqlite")) as db:
+            compared = pairs_within(db.execute("SELECT original, copy FROM copies"))
+        with library.served(), stopwatch() as served:
+            groups = library.client.duplicates().groups
+    costs = {
+        "Files": len(files),
+        "Pairs compared": len(compared),
+        "CPU s": first.cpu,
+        "CPU s again": again.cpu,
+        "Again by HTTP, ms": round(1000 * served.wall),
+        "Indexing, CPU s": library.indexing.cpu,
+    }
+    return [[library.source(each) for each in group.objects] for group in groups], costs
+
+
 def measure(bench, write, category):
     made = bench.made(f"duplicates-{write.__name__}-{bench.seed}", partial(write, bench))
     files, families = sorted(made.iterdir()), defaultdict(list)
     for path in files:
         families[family(path)].append(path)
-    with bench.indexed(files, categories=[category]) as library:
-        # On a copy, so that the kept library has compared nothing.
-        run("cp", "-a", "--sparse=always", library.state, copy := library.folder / "compared")
-        library.state = copy
-        try:
-            first, again = library.run("duplicates"), library.run("duplicates")
-            with library.served():
-                listed = library.client.duplicates().groups
-        finally:
-            shutil.rmtree(library.state)
-        groups = [[library.source(each) for each in group.objects] for group in listed]
+    groups, costs = listed(bench, files, category)
     found, true = pairs_within(groups), pairs_within(families.values())
     led = [kind(group[0]) == "original" for group in groups if "original" in map(kind, group)]
-    bench.table(
-        [
-            {
-                "Files": len(files),
-                "True pairs": len(true),
-                "Precision": len(found & true) / len(found),
-                "Recall": len(found & true) / len(true),
-                "Original first": sum(led) / len(led),
-                "CPU s": first.cpu,
-                "CPU s again": again.cpu,
-                "Indexing, CPU s": library.indexing.cpu,
-            }
-        ]
-    )
+    quality = {
+        "True pairs": len(true),
+        "Precision": len(found & true) / len(found),
+        "Recall": len(found & true) / len(true),
+        "Original first": sum(led) / len(led),
+    }
+    bench.table([quality])
+    bench.table([costs])
     grouped = {path for pair in found & true for path in pair}
     missed = [path for pair in true for path in pair if path not in grouped]
     faults = {
@@ -87,7 +93,8 @@ def images(bench):
     brightened, trimmed, watermarked, and the seven conditions of the altered copies above. The
     negatives are other photos, real frames 0.2 s apart, staged bursts from a hand and a tripod,
     one photo under two captions, collages with their tiles, a shape in two colours, forms that
-    differ in one figure, and several photos of each of ten DVD covers.
+    differ in one figure, 4K screens that differ in one digit, and several photos of each of ten DVD
+    covers.
     """
     measure(bench, write_pictures, "copy")
 
@@ -119,9 +126,26 @@ def model3d(bench):
 
     Whole classes of the Princeton benchmark, with copies that are converted, turned and rescaled,
     subdivided, or rounded. The negatives are the others of their classes, bolts 4% apart in length,
-    gears one tooth apart, plates with other small marks, and left and right brackets.
+    rods 1% apart, bores 0.2 mm apart, gears one tooth apart, plates with other small marks, and
+    left and right brackets.
     """
     measure(bench, write_models, "copy")
 
 
-PARTS = [images, audio, video, model3d]
+def growth(bench):
+    """Growth
+
+    Photos of Corel-1k and Flickr8k, with no copies added. Comparing each with each would take 16
+    times as long for the larger library.
+    """
+    photos = [*bench.data.glob("corel1k/images/*"), *bench.data.glob("flickr8k-test/images/*")]
+    random.Random(bench.seed).shuffle(photos := sorted(photos))
+    rows = []
+    for count in (100, 400) if bench.quick else (300, 1200):
+        groups, costs = listed(bench, photos[:count], "copy")
+        rows.append(costs | {"Groups": len(groups)})
+        print(*(" ".join(path.name for path in group) for group in groups), sep="\n")
+    bench.table(rows)
+
+
+PARTS = [images, audio, video, model3d, growth]

@@ -51,7 +51,7 @@ def write_models(bench, folder):
             alter, made = alterations[made % 4], made + 1
             copy = alter(trimesh.load_mesh(path, process=False), rng)
             copy.export(folder / f"{family} {alter.__name__}.{FORMATS[made % 5]}")
-    for make in (bolts, gears, tags, hands):
+    for make in (bolts, rods, bores, gears, tags, hands):
         for number in range(EACH_NEGATIVE):
             for part, mesh in enumerate(make(rng, number)):
                 mesh.export(folder / f"{make.__name__}{number}-{part} {make.__name__}.stl")
@@ -77,6 +77,17 @@ def gear(teeth, thickness=4.0):
 def bolts(rng, number):
     """Each 4% longer than the last."""
     return [bolt((12 + 11 * number) * 1.04**step) for step in range(3)]
+
+
+def rods(rng, number):
+    length = rng.uniform(100, 400)
+    return [cylinder(3 + number, length * factor) for factor in (1, 1.01)]
+
+
+def bores(rng, number):
+    """A spacer, for a tight and a loose fit."""
+    height = rng.uniform(3, 6) + 4 * number
+    return [trimesh.creation.annulus(bore / 2, 6, height) for bore in (4, 4.2)]
 
 
 def gears(rng, number):

@@ -83,6 +83,9 @@ def write_pictures(bench, folder):
             for part, picture in enumerate(make(opened, rng)):
                 name = f"{make.__name__}{number}-{part} {make.__name__}.jpg"
                 picture.save(folder / name, quality=90)
+    for number in range(EACH_NEGATIVE // 4):
+        for part, picture in enumerate(screens(rng)):
+            picture.save(folder / f"screen{number}-{part} screens.png")
     for number, picture in enumerate(bursts(bench, rng)):
         picture.save(folder / f"frame{number} footage.jpg", quality=90)
     covers = read_csv(bench.data / "dvd-covers/labels.csv")
@@ -161,6 +164,15 @@ def forms(photos, rng):
             draw.text((60, 180 + 55 * line), labels[line], "black", font_size=20)
             draw.text((680, 180 + 55 * line), f"{figure}.00", "black", font_size=20)
         yield page
+
+
+def screens(rng):
+    lines = [" ".join(rng.choice(WORDS, rng.integers(3, 60))) for _ in range(80)]
+    for digit in rng.permutation(10)[:2]:
+        text = "\n".join([*lines[:40], f"{lines[40]} 12{digit}", *lines[41:]])
+        screen = Image.new("RGB", (3840, 2160), "#222")
+        ImageDraw.Draw(screen).multiline_text((60, 60), text, "#ccc", font_size=16, spacing=10)
+        yield screen
 
 
 def bursts(bench, rng):
