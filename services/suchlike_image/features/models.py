@@ -101,6 +101,8 @@ class Weights(Mapping[str, Array]):
 
 
 def open_session(path: Path) -> Any:
+    # Its official builds report to Microsoft, with a device id, unless this is set first.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
