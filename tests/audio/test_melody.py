@@ -87,12 +87,15 @@ def test_a_hum_finds_the_tune_and_the_place(shelf, manner, seed):
     assert matches.at[0] == pytest.approx(START, abs=0.6)
 
 
-def test_scores_the_segments_that_another_term_found(shelf):
+def described(shelf, samples):
     feature, runtime = Melody(), shelf.runtime
     index = Index(runtime.store, runtime.blobs, "melody", shelf.versions["melody"], feature.space)
-    clip = sound.Sound(resampled(hum(SCORE, START).astype(np.float32), sound.RATE))
-    query = feature.describe(clip, "hum")
-    matches = feature.score(query, index, segment_keys([1, SCORE], [1, 1]))
+    clip = sound.Sound(resampled(samples.astype(np.float32), sound.RATE))
+    return feature.describe(clip, "hum"), index
+
+
+def test_scores_the_segments_that_another_term_found(shelf):
+    matches = Melody().score(*described(shelf, hum(SCORE, START)), segment_keys([1, SCORE], [1, 1]))
     assert ranked(matches) == [SCORE, 1]
     assert matches.at[0] == pytest.approx(START, abs=0.6)
 
@@ -105,12 +108,33 @@ def test_looks_up_in_one_batch(shelf, monkeypatch):
     assert len(batches) == 1
 
 
-@pytest.mark.parametrize(
-    "clip", [noise(6), np.sin(np.arange(6 * RATE) / 15) / 2, hum(1, 0, seconds=1)]
-)
+def test_returns_only_the_best_objects_that_were_asked_for(shelf):
+    query, index = described(shelf, hum(SCORE, START))
+    many, few = (ranked(Melody().find(query, index, limit)) for limit in (100, 3))
+    assert len(many) > 3
+    assert few == many[:3]
+
+
+TUNELESS = {
+    "noise": noise(6),
+    "one note": np.sin(np.arange(6 * RATE) / 15) / 2,
+    "one second": hum(1, 0, seconds=1),
+    "a few beeps": hum(1, 0, seconds=5) * (np.arange(5 * RATE) % RATE < 0.28 * RATE),
+}
+
+
+@pytest.mark.parametrize("clip", TUNELESS)
 def test_a_clip_without_a_tune_says_so(shelf, clip):
     with pytest.raises(BadRequest, match="no tune"):
-        shelf.search(clip, term="hum")
+        shelf.search(TUNELESS[clip], term="hum")
+
+
+def test_a_soft_note_is_heard_in_noise():
+    pitches = np.repeat([55, 50, 57], RATE)
+    phase = 2 * np.pi * np.cumsum(440 * 2 ** ((pitches - 69) / 12)) / RATE
+    voice = np.repeat([0.5, 0.11, 0.5], RATE) * np.sin(phase) + noise(3)
+    track, _ = sung_track(resampled(voice.astype(np.float32), sound.RATE))
+    assert np.median(track[40:56, 0]) == pytest.approx(50, abs=0.5)
 
 
 @pytest.mark.parametrize("pitch", [40, 57.3, 76, 98])

@@ -31,12 +31,12 @@ NARROWEST_SEMITONES = 1.0
 PACES = np.geomspace(0.62, 1 / 0.62, 7)
 """Seconds of the hum for each second of the tune."""
 OFFSETS_PER_HOP, NEIGHBOURS = 5, 50
-PLACES, PLACE_SECONDS, SLACK_SECONDS = 400, 2.5, 2.0
+PLACES, PLACE_SECONDS, SLACK_SECONDS = 800, 2.5, 2.0
 SEGMENTS_FOR_OTHERS = 60
 
 NATS_PER_SQUARE, ODD_PACE = 2e-4, 4
 """What a shingle's squared distance, and the squared log of its pace, take from its promise."""
-SHINGLE_SAY = 0.5
+SHINGLE_SAY = 1
 OPENING_BONUS = 3.5
 """In nats: nearly the odds if half of all hums began at the opening of a tune of 50 notes."""
 
@@ -85,7 +85,7 @@ class Melody(Feature[Sound]):
             return None
         track, start = sung_track(decoded.samples[: LISTENED_SECONDS * RATE])
         track = track[: USED_SECONDS * VOICE_RATE]
-        if len(track) < SHORTEST_SECONDS * VOICE_RATE:
+        if np.count_nonzero(track[:, 1]) < SHORTEST_SECONDS * VOICE_RATE:
             raise BadRequest("There is no tune in the clip. Hum, sing or whistle for 5 to 10 s.")
         if np.ptp(np.percentile(track[:, 0], [5, 95])) < NARROWEST_SEMITONES:
             raise BadRequest("There is no tune in the clip: it stays on one note.")
@@ -94,15 +94,15 @@ class Melody(Feature[Sound]):
     def find(self, query: Description, index: Index, limit: int) -> Matches:
         rows, lookups = _lookups(track := query.values[0])
         places = _places(index.nearest(rows, NEIGHBOURS), lookups, max(PLACES, limit))
-        return self._rank(track, index, places)
+        return self._rank(track, index, places, limit)
 
     def score(self, query: Description, index: Index, segments: Array) -> Matches:
         rows, lookups = _lookups(track := query.values[0])
         places = _places(index.within(rows, segments[:SEGMENTS_FOR_OTHERS]), lookups, PLACES)
-        return self._rank(track, index, places)
+        return self._rank(track, index, places, PLACES)
 
-    def _rank(self, track: Array, index: Index, places: list[Place]) -> Matches:
-        """The distance is in nats a second, short of the best that any tune could score."""
+    def _rank(self, track: Array, index: Index, places: list[Place], limit: int) -> Matches:
+        """The `limit` best objects, by nats a second short of what any tune could score."""
         opened = cache(index.stored)
         read: list[tuple[StoredFeature, Rows, float]] = [
             (stored, stored.evidence(EVIDENCE, place.start, place.end), place.promise)
@@ -121,8 +121,13 @@ class Melody(Feature[Sound]):
             pitches, lengths / VOICE_RATE, priors + OPENING_BONUS * (opens - 1)
         )
         scores = self.calibration((hum.best_score() - totals) * VOICE_RATE / len(track))
-        found = []
-        for (stored, rows, _), first in zip(read, counts.cumsum() - counts, strict=True):
+        offsets, found = counts.cumsum() - counts, []
+        best: set[StoredFeature] = set()
+        for place in np.argsort(-np.maximum.reduceat(totals, offsets), kind="stable"):
+            (stored, rows, _), first = read[place], offsets[place]
+            if len(best) == limit and stored not in best:
+                continue
+            best.add(stored)
             lasts = first + np.flatnonzero(np.isfinite(totals[first : first + len(rows.times)]))
             moments = rows.times[firsts[lasts] - first]
             found.append((stored.segments_at(moments), scores[lasts], moments))

@@ -24,15 +24,15 @@ FAINT_ONSET, HOPELESS = 1.5, 7.0
 
 PITCH_ERROR, BRIEF_ERROR = 0.7, 1.0
 """In semitones: of any note, and more of one that is heard for a single frame."""
-REPEAT_ERROR, LEAP_ERROR = 0.8, 0.08
+REPEAT_ERROR, LEAP_ERROR = 0.8, 0.1
 """The error of a repeated note as a share of a step's, and what each further semitone adds."""
-NARROWING, KEY_GAIN = 0.9, 0.4
+NARROWING, KEY_GAIN = 0.85, 0.5
 LENGTH_ERROR, BOUNDARY_ERROR = 0.16, 1.4
 """As a share of the length, and in frames."""
 TEMPO_ERROR, TEMPO_LEARNT, TEMPO_MEMORY = 0.25, 55, 4
 """Before the first note; the precision that each second adds; the seconds that count."""
 ODD_TEMPO = 12
-JOINING_COST = 2.0
+JOINING_COST = 2.5
 
 
 @dataclass(frozen=True)

@@ -27,14 +27,14 @@ def hums(bench):
     return bench.sample([row for row in truth if row["singer"] in singers], quick=30)
 
 
-def score(bench, library, queries, tunes, label):
+def score(bench, library, queries, tunes, label, every=1):
     """`queries` is a folder of recordings, and `tunes` gives each tune's file by its number."""
     rankings = [
         library.ranking(
             library.search(hum=queries / row["query"].split("/")[1]),
             [tunes[row["reference"][5:10]]],
         )
-        for row in hums(bench)
+        for row in hums(bench)[::every]
     ]
     figures = summarise(rankings)
     return {
@@ -51,9 +51,9 @@ def scores(bench):
     8 s of singing or humming by 9 people (MIR-QBSH; Jang and students), against its 48 tunes and
     2,000 from the Essen folk songs. Nine other people served for tuning. All start at their tune's
     beginning, which the ranking favours; the second row takes that help away. The last two rows are
-    simulated. For the laptop, the recording gets an echo as loud as itself that dies in 0.4 s, a
-    cut below 250 Hz, and a fan at 15 dB. The whistle is a breathy sine around 1.4 kHz that follows
-    the corpus's own pitch labels, in the same room.
+    simulated, from every third query. For the laptop, the recording gets an echo as loud as itself
+    that dies in 0.4 s, a cut below 250 Hz, and a fan 15 dB down. The whistle is a breathy sine
+    around 1.4 kHz that follows the corpus's own pitch labels, in the same room.
     """
     folder = bench.data / "humming"
     others = bench.made("essen", zipfile.ZipFile(folder / "distractors.zip").extractall)
@@ -72,14 +72,17 @@ def scores(bench):
 
         return bench.made(f"hums-{name}", write)
 
-    kinds = {
-        "whole": folder / "queries",
-        "without the first 2 s": altered("cut", lambda samples, rate, *_: samples[2 * rate :]),
-        "at a laptop": altered("laptop", at_a_laptop),
-        "whistled at a laptop": altered("whistled", whistled),
-    }
+    cut = altered("cut", lambda samples, rate, *_: samples[2 * rate :])
+    kinds = [
+        ("whole", folder / "queries", 1),
+        ("without the first 2 s", cut, 1),
+        ("at a laptop", altered("laptop", at_a_laptop), 3),
+        ("whistled at a laptop", altered("whistled", whistled), 3),
+    ]
     with bench.library([*tunes.values(), *others.rglob("*.mid")], categories=["melody"]) as library:
-        bench.table([score(bench, library, kind, tunes, label) for label, kind in kinds.items()])
+        bench.table(
+            score(bench, library, queries, tunes, label, every) for label, queries, every in kinds
+        )
         bench.table([library.latency()])
 
 
