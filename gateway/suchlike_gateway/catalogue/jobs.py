@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import sqlalchemy as sa
@@ -59,25 +60,26 @@ def claim(
     now, left, claimed = time.time(), dict(room), list[Job]()
     # A step whose renewal came late is still working on its own.
     expired = (objects.c.leased_until < now) & objects.c.lessee.is_distinct_from(lessee)
+    lease: dict[str, Any] = {"lessee": lessee, "leased_until": now + LEASE_SECONDS}
     for stage in stages:
-        first = sa.select(objects).where(objects.c.stage == stage, WORKABLE, expired)
-        first = first.order_by(objects.c.number).limit(1)
-        while len(claimed) < max(room.values()) and (
-            row := db.execute(
-                first.where(objects.c.media_type.in_([name for name in left if left[name]]))
-            ).first()
-        ):
-            manifest, extracted = manifests[row.media_type], json.loads(row.extracted)
-            actual, features = wants.next_step(manifest, row.version, row.wanted, extracted)
-            if actual != stage:
-                _set(db, row.number, stage=actual)
-                continue
-            _set(db, row.number, lessee=lessee, leased_until=now + LEASE_SECONDS)
-            left[row.media_type] -= 1
-            fresh = row.version != manifest.version
-            replaces, located = fresh and row.version > 0, paths.files_of(db, row.number)
-            plan = manifest, row.media_type, features, fresh, replaces, located
-            claimed.append(Job(row.number, *plan, lessee, row.attempts))
+        waiting = sa.select(objects).where(objects.c.stage == stage, WORKABLE, expired)
+        waiting = waiting.order_by(objects.c.number)
+        while most := max(room.values()) - len(claimed):
+            with_room = objects.c.media_type.in_([name for name in left if left[name]])
+            rows, changes = db.execute(waiting.where(with_room).limit(most)).all(), {}
+            for row in (row for row in rows if left[row.media_type]):
+                manifest, extracted = manifests[row.media_type], json.loads(row.extracted)
+                actual, features = wants.next_step(manifest, row.version, row.wanted, extracted)
+                changes[row.number] = lease if actual == stage else {"stage": actual}
+                if actual == stage:
+                    left[row.media_type] -= 1
+                    fresh = row.version != manifest.version
+                    replaces, located = fresh and row.version > 0, paths.files_of(db, row.number)
+                    plan = manifest, row.media_type, features, fresh, replaces, located
+                    claimed.append(Job(row.number, *plan, lessee, row.attempts))
+            _change(db, changes)
+            if len(rows) < most:
+                break
     return claimed
 
 
@@ -134,23 +136,28 @@ def postpone_alike(db: sa.Connection, job: Job, reason: str) -> None:
 
 def commit(db: sa.Connection, finished: Sequence[tuple[Job, Extracted]]) -> None:
     """Makes stored objects visible, or records their further features."""
-    held, renewed = set(), []
+    asked = objects.c.number.in_([job.number for job, _ in finished])
+    rows = {row.number: row for row in db.execute(sa.select(objects).where(asked))}
+    changes: dict[int, dict[str, Any]] = {}
+    held, renewed, spans = set(), [], []
     for job, reply in finished:
-        if not (row := db.execute(sa.select(objects).where(_leased(job))).first()):
+        if not (row := rows.pop(job.number, None)) or row.lessee != job.lessee:
             continue  # The lease ran out, and the job is another gateway's now.
         extracted = job.features if job.fresh else json.loads(row.extracted) | job.features
         version = job.manifest.version
         stage, _ = wants.next_step(job.manifest, version, row.wanted, extracted)
-        changes = {"version": version, "extracted": wants.canonical(extracted), "stage": stage}
+        state = {"version": version, "extracted": wants.canonical(extracted), "stage": stage}
+        changes[job.number] = state | RELEASED | {"attempts": 0}
         if job.fresh:
-            changes["metadata"] = reply.metadata
+            changes[job.number]["metadata"] = reply.metadata
             renewed.append(job.number)
-            _clear(db, job.number)
-            first = job.number << SEGMENT_BITS
-            spans = enumerate(reply.segments, first)
-            db.execute(segments.insert(), [{"key": k, "start": s, "end": e} for k, (s, e) in spans])
-        _set(db, job.number, **changes, **RELEASED, attempts=0)
+            keyed = enumerate(reply.segments, job.number << SEGMENT_BITS)
+            spans += [{"key": key, "start": start, "end": end} for key, (start, end) in keyed]
         held |= {(job.media_type, *feature) for feature in job.features.items()}
+    if renewed:
+        _clear(db, renewed)
+        db.execute(segments.insert(), spans)
+    _change(db, changes)
     searchable.refresh(db, renewed)
     upsert(db, holdings, [dict(zip(holdings.c.keys(), row, strict=True)) for row in sorted(held)])
 
@@ -190,9 +197,9 @@ def condemn(db: sa.Connection, numbers: Sequence[int] | None = None) -> list[tup
 
 
 def erase(db: sa.Connection, numbers: Sequence[int]) -> None:
-    for number in numbers:
-        _clear(db, number)
-        db.execute(objects.delete().where(objects.c.number == number))
+    for chunk in in_chunks(numbers):
+        _clear(db, chunk)
+        db.execute(objects.delete().where(objects.c.number.in_(chunk)))
 
 
 def shrunk_holdings(db: sa.Connection) -> dict[str, list[tuple[str, str]]]:
@@ -231,11 +238,15 @@ def _alike(plan: Sequence[object]) -> list[sa.ColumnElement[bool]]:
     return [column == value for column, value in zip(PLAN, plan, strict=True)]
 
 
-def _set(db: sa.Connection, number: int, **values: Any) -> None:
-    db.execute(objects.update().where(objects.c.number == number), values)
+def _change(db: sa.Connection, changes: Mapping[int, dict[str, Any]]) -> None:
+    """In few statements, since gateways write in turns, which bounds the rate of ingest."""
+    rows = sorted(({"which": n, **values} for n, values in changes.items()), key=list)
+    for _, alike in groupby(rows, key=list):
+        db.execute(objects.update().where(objects.c.number == sa.bindparam("which")), list(alike))
 
 
-def _clear(db: sa.Connection, number: int) -> None:
-    keys = segments.c.key.between(number << SEGMENT_BITS, ((number + 1) << SEGMENT_BITS) - 1)
-    db.execute(segments.delete().where(keys))
-    db.execute(facts.delete().where(facts.c.object == number))
+def _clear(db: sa.Connection, numbers: Sequence[int]) -> None:
+    ranges = [{"first": n << SEGMENT_BITS, "last": ((n + 1) << SEGMENT_BITS) - 1} for n in numbers]
+    within = segments.c.key.between(sa.bindparam("first"), sa.bindparam("last"))
+    db.execute(segments.delete().where(within), ranges)
+    db.execute(facts.delete().where(facts.c.object.in_(numbers)))
