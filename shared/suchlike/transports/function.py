@@ -6,13 +6,15 @@ itself replaces a process that crashes or hangs.
 
 import asyncio
 import base64
+import threading
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 from suchlike.errors import BadRequest
 from suchlike.guard import bears
 from suchlike.limits import FUNCTION_BYTES
-from suchlike.messages import Request
+from suchlike.messages import Describe, Request
 from suchlike.settings import PREFIX, Settings
 from suchlike.startup import start_lean
 from suchlike.tracing import start_logging
@@ -54,10 +56,18 @@ def _responder() -> tuple[Responder, str]:
 
 class _InProcess(Transport):
     async def exchange(self, service: str, kind: type[Request[Any]], wire: bytes) -> bytes:
+        if kind is Describe:
+            _expect_a_match()
         return worker.answer(service, wire, _unwatched)
 
     async def close(self) -> None:
         """It holds nothing."""
+
+
+@cache
+def _expect_a_match() -> None:
+    """Loading Qdrant's client is a third of a cold search, and can go on while a model runs."""
+    threading.Thread(target=import_module, args=["suchlike.store.server"]).start()
 
 
 def _unwatched() -> None:
