@@ -71,8 +71,9 @@ ALTERED = Search(
 UNDER_NOISE = Search([0], np.ones(1), places=3, phases=2, candidates=24, effort=25)
 NOISY, MANY_ROWS = 1.4 * NOISE_CONTRAST, 500_000
 """Noise can carry a shingle far from its own cell, which only a large collection then misses."""
-PATIENCE = 12
-"""Once a recording is verified, the search ends after so many candidates in a row that are not."""
+PATIENCE = 7
+"""For each passage, how many candidates in a row may fail. The right one is nearly always first,
+except under noise, where all are tried until one is verified."""
 
 
 @dataclass(frozen=True)
@@ -139,10 +140,13 @@ class Fingerprint(Feature[Sound]):
         hits = _search(query, index, AS_RECORDED, limit)
         if not any(hit.verified and hit.alignment.significance > CLEAR for hit in hits):
             hits += _search(query, index, ALTERED, limit)
-        noisy = query.values.std(dtype=np.float32) < NOISY
-        if noisy and not any(hit.verified for hit in hits) and index.count() > MANY_ROWS:
+        if _is_noisy(query) and not any(hit.verified for hit in hits) and index.count() > MANY_ROWS:
             hits += _search(query, index, UNDER_NOISE, limit)
         return Matches.merge(*_matches(hits, len(query.times)))
+
+
+def _is_noisy(query: Description) -> bool:
+    return bool(query.values.std(dtype=np.float32) < NOISY)
 
 
 def _shingles(cepstra: Array, frame_rate: int, starts: Array) -> tuple[Array, Array]:
@@ -176,8 +180,9 @@ def _search(query: Description, index: Index, search: Search, limit: int) -> lis
     threshold = math.sqrt(2 * math.log(alignments * len(views) * len(search.tempi))) + SAFETY
     hits: list[Hit] = []
     found: set[int] = set()
+    patience = PATIENCE * len(query.times)
     while len(found) < limit:
-        known, last_try = len(found), search.candidates
+        known, last_try = len(found), search.candidates if _is_noisy(query) else patience
         neighbours = index.nearest(np.concatenate(shingles), NEIGHBOURS, found, search.effort)
         candidates = islice(_candidates(neighbours, lookups), search.candidates)
         for tried, (view, number, inside, near) in enumerate(candidates):
@@ -192,7 +197,7 @@ def _search(query: Description, index: Index, search: Search, limit: int) -> lis
                 start = fit.start if passage else at
                 same = fit.agreement > _least_agreement(cepstra, shift, fit.tempo)
                 hits.append(Hit(stored, number, passage, at, start, end, fit, same))
-                last_try = tried + PATIENCE if same else last_try
+                last_try = tried + patience if same else max(last_try, tried + 1)
         found |= {hit.number for hit in hits if hit.verified}
         if len(found) - known < NEIGHBOURS // 4:
             break

@@ -19,7 +19,7 @@ from suchlike.vectors import Points, joined
 
 GROWTH = 1.5
 """A shard is merged once it is at most this many times all smaller ones, so rows move seldom."""
-FULL_BYTES = 1 << 30
+FULL_BYTES = 512 << 20
 """A shard this large is left alone, which bounds the time and memory of a merge."""
 MOST_REMOVED = 0.25
 NICENESS = 19
