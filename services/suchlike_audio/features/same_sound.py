@@ -29,6 +29,10 @@ MOST_GAP, MOST_UNSHARED = 2.2, 0.38
 EDGE = 3
 """Frames at each end, where a cut clicks."""
 NOISIER = 2.0
+LAGS_TRIED = 3
+"""Music with a steady beat correlates almost as well a bar later."""
+STRONG = 20.0
+"""Decibels below a band's peak, down to which it tells its gain."""
 
 
 def levels_of(sounds: Iterable[Sound]) -> Array:
@@ -48,9 +52,16 @@ def sound_differences(one: Array, other: Array, roughness: float = 1.0) -> Flaws
     """Of two `levels_of`, neither of them silent. `roughness` multiplies the limits."""
     loudness = [levels.max(axis=1).astype(np.float32) for levels in (one, other)]
     louds = [float(np.quantile(each[each >= SILENT], 0.95)) for each in loudness]
-    lag = _lag(_onsets(one, louds[0]), _onsets(other, louds[1]))
+    lags = _lags(_onsets(one, louds[0]), _onsets(other, louds[1]))
+    tries = (_differences_at(lag, (one, other), loudness, louds, roughness) for lag in lags)
+    return next(filter(None, tries), None)
+
+
+def _differences_at(
+    lag: int, both: tuple[Array, Array], loudness: list[Array], louds: list[float], roughness: float
+) -> Flaws | None:
     starts = max(lag, 0), max(-lag, 0)
-    length = min(len(one) - starts[0], len(other) - starts[1])
+    length = min(len(both[0]) - starts[0], len(both[1]) - starts[1])
 
     flaws: Flaws = set(), set()
     for side, start in enumerate(starts):
@@ -63,9 +74,7 @@ def sound_differences(one: Array, other: Array, roughness: float = 1.0) -> Flaws
     if flaws[0] and flaws[1]:
         return None
 
-    pair = [
-        levels[start : start + length] for levels, start in zip((one, other), starts, strict=True)
-    ]
+    pair = [levels[start : start + length] for levels, start in zip(both, starts, strict=True)]
     kept, duller = _kept_bands(*pair)
     if kept.sum() < MEL_BANDS / 2:
         return None
@@ -92,13 +101,15 @@ def _onsets(levels: Array, loud: float) -> Array:
     return np.asarray(strength - strength.mean())
 
 
-def _lag(one: Array, other: Array) -> int:
-    """The frame of `one` at which `other` begins."""
+def _lags(one: Array, other: Array) -> list[int]:
+    """The frames of `one` at which `other` may begin, the likeliest first."""
     from scipy.fft import irfft, next_fast_len, rfft
 
     size = next_fast_len(len(one) + len(other), real=True)
-    best = int(irfft(rfft(one, size) * rfft(other, size).conj(), size).argmax())
-    return best if best < len(one) else max(best - size, 1 - len(other))
+    fits = irfft(rfft(one, size) * rfft(other, size).conj(), size)
+    peaks = np.flatnonzero((fits >= np.roll(fits, 1)) & (fits >= np.roll(fits, -1)))
+    best = peaks[np.argsort(-fits[peaks])[:LAGS_TRIED]].tolist()
+    return [lag if lag < len(one) else max(lag - size, 1 - len(other)) for lag in best]
 
 
 def _kept_bands(one: Array, other: Array) -> tuple[Array, int | None]:
@@ -119,13 +130,18 @@ def _worst_gap(pair: list[Array], louds: list[float]) -> tuple[float, float]:
         _decibels(moving_mean(10 ** ((levels.astype(float) - loud) / 10), SMOOTHING))
         for levels, loud in zip(pair, louds, strict=True)
     )
-    strong = np.argsort(ours + theirs, axis=0)[len(ours) // 2 :]
-    gains = np.median(np.take_along_axis(ours - theirs, strong, axis=0), axis=0)
+    least = np.minimum(ours, theirs)
+    strong = least >= np.maximum(np.median(least, axis=0), least.max(axis=0) - STRONG)
+    gains = np.ma.median(np.ma.array(ours - theirs, mask=~strong), axis=0).data
     # The louder is turned down, so that what is inaudible stays so.
     ours, theirs = ours - gains.clip(0), theirs + gains.clip(max=0)
     floors = [np.quantile(each, 0.05, axis=0).clip(-MASKED) for each in (ours, theirs)]
     floor = np.maximum(*floors)
     ours, theirs = np.maximum(ours, floor), np.maximum(theirs, floor)
+    # The two files' frames may lie up to half a frame apart, which shows at a sharp onset.
+    halves = np.r_[theirs[:1], (theirs[1:] + theirs[:-1]) / 2, theirs[-1:]]
+    near = np.array([halves[:-1], theirs, halves[1:]])
+    theirs = ours.clip(near.min(axis=0), near.max(axis=0))
     moment, powers = min(MOMENT, len(ours)), (10 ** (ours / 10), 10 ** (theirs / 10))
     spread = moving_mean(np.square(ours - theirs).mean(axis=1), moment).max()
     # A bass line or a tone fills few bands, but takes a large share of the power.
