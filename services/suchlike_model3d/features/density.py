@@ -19,10 +19,8 @@ from suchlike.feature import Calibration, Feature
 from suchlike.index import Index, collection_name
 from suchlike.vectors import Array, Description, Matches, Vectors
 from suchlike_model3d.features.model import Model
-from suchlike_model3d.features.stored import candidates
 
 PRIORS = Path(__file__).with_name("class_priors.safetensors")
-LEAST_CANDIDATES = 200
 ALIKE = 0.98
 """Lookups at least this similar, as those of a symmetric model are, are made only once."""
 
@@ -39,6 +37,8 @@ class Samples:
 class Density(Feature[Model]):
     density_calibrations: Mapping[str, Calibration]
     """For the types of term that the density answers. Others go to the next base class."""
+    least_candidates = 0
+    """For a density that ranks much otherwise than the index's distance does."""
 
     @abstractmethod
     def distances(self, rows: Array, samples: Array) -> Array:
@@ -62,8 +62,9 @@ class Density(Feature[Model]):
     def find(self, query: Description, index: Index, limit: int) -> Matches:
         if query.term not in self.density_calibrations:
             return super().find(query, index, limit)
-        lookups = self.lookups(query.values.astype(np.float32))
-        return self.score(query, index, candidates(index, lookups, max(limit, LEAST_CANDIDATES)))
+        found = index.nearest(self.lookups(query.values.astype(np.float32)), limit)
+        nearest = Matches.of(found.segments, 1 / (1 + found.distances)).segments
+        return self.score(query, index, nearest[: max(limit, self.least_candidates)])
 
     def score(self, query: Description, index: Index, segments: Array) -> Matches:
         if query.term not in self.density_calibrations:

@@ -84,6 +84,7 @@ class Hid(Density):
     reads = Model
     terms = ("model3d", "class")
     space = Space(CELLS**3 * BINS, "euclid", "uint8")
+    least_candidates = 200
     density_calibrations: Mapping[str, Calibration] = {
         "model3d": Calibration(near=0.2, far=0.47),
         "class": Calibration(near=0.024, far=0.19),
