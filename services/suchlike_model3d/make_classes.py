@@ -1,4 +1,4 @@
-"""Writes the built-in classes and `features/class_priors.safetensors` from the generators alone.
+"""Writes the built-in classes, their lookalikes and `class_priors`, from the generators alone.
 
 Name features as arguments to redo only those. The stored vectors of `salientviews` depend on its
 codebook, so raise its version if that changes.
@@ -15,13 +15,15 @@ from safetensors.numpy import load_file, save_file
 from suchlike.classes import THUMBNAIL
 from suchlike.vectors import Array
 from suchlike_model3d.classes.builtin import SOURCES
-from suchlike_model3d.classes.trained import SHIPPED, read
+from suchlike_model3d.classes.lookalikes import LOOKALIKES
+from suchlike_model3d.classes.membership import WEIGHTS
+from suchlike_model3d.classes.trained import SHIPPED, SHIPPED_LOOKALIKES, read
 from suchlike_model3d.features import CLASS_FEATURES, density, salient_views
 from suchlike_model3d.features.class_features import EmbeddingDensity
 from suchlike_model3d.features.model import Model
 from suchlike_model3d.thumbnails import thumbnail
 
-SAMPLES = 40
+SAMPLES, LOOKALIKE_SAMPLES = 40, 10
 CODEBOOK_SAMPLES, CODEBOOK_ROWS = 8, 30_000
 
 
@@ -37,6 +39,18 @@ def codebook(models: list[Model]) -> Array:
 def save_prior(feature: str, values: Array) -> None:
     others = load_file(density.PRIORS) if density.PRIORS.exists() else {}
     save_file(others | {feature: values.astype(np.float16)}, density.PRIORS)
+
+
+def rows_of(feature: density.Density, models: list[Model]) -> Array:
+    rows = np.vstack([one.values for one in map(feature.extract, models) if one])
+    return feature.space.conform(rows)
+
+
+def save_lookalikes() -> None:
+    models = [one.build(drawn) for one in LOOKALIKES for drawn in one.draw(LOOKALIKE_SAMPLES, 0)]
+    for feature in WEIGHTS:
+        feature.prepare()
+    save_file({one.collection: rows_of(one, models) for one in WEIGHTS}, SHIPPED_LOOKALIKES)
 
 
 def main(names: Collection[str]) -> None:
@@ -62,14 +76,14 @@ def main(names: Collection[str]) -> None:
             few = [model for samples in models.values() for model in samples[:CODEBOOK_SAMPLES]]
             save_prior(feature.name, codebook(few))
         for name, samples in models.items():
-            rows = np.vstack([one.values for one in map(feature.extract, samples) if one])
-            arrays[name][feature.collection] = feature.space.conform(rows)
+            arrays[name][feature.collection] = rows_of(feature, samples)
         if isinstance(feature, EmbeddingDensity):
             rows = np.vstack([theirs[feature.collection] for theirs in arrays.values()])
             save_prior(feature.name, rows.mean(axis=0, dtype=float))
     for name, generator in generators.items():
         notes = {"description": generator.description}
         save_file(arrays[name], SHIPPED / f"{name}.safetensors", notes)
+    save_lookalikes()
 
 
 if __name__ == "__main__":

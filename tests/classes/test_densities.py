@@ -3,10 +3,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage, special, stats
+from trimesh import creation
 
 from suchlike_model3d import samples
-from suchlike_model3d.classes import trained
+from suchlike_model3d.classes import membership, trained
 from suchlike_model3d.classes.builtin import SOURCES
+from suchlike_model3d.classes.builtin.gear import gear
 from suchlike_model3d.classes.builtin.sedan import sedan
 from suchlike_model3d.features import CLASS_FEATURES, hid, salient_views
 from suchlike_model3d.features.density import kernel_distance
@@ -81,4 +83,21 @@ def test_what_ships_is_what_the_generators_give(feature):
     row = feature.extract(first).values
     assert feature.scores(row, shipped("sedan", feature)[:1]) > 0.95
     scores = {name: feature.scores(row, shipped(name, feature))[0] for name in SOURCES}
-    assert scores.pop("sedan") > 0.7 > 0.5 > max(scores.values())
+    assert scores.pop("sedan") > 0.7 > membership.BAR > max(scores.values())
+
+
+@pytest.mark.parametrize(
+    ("member", "washer"),
+    [
+        (gear(21, 3, 0.2, 0.3, "solid"), creation.annulus(0.48, 1, 0.13)),
+        (gear(30, 3, 0.3, 0.25, "solid"), creation.annulus(0.25, 1, 0.3)),
+    ],
+)
+def test_a_washer_is_no_gear_even_without_the_networks(member, washer):
+    models = [model_of(built(each)) for each in (member, [washer])]
+    rows = {
+        feature.collection: np.vstack([feature.extract(model).values for model in models])
+        for feature in membership.WEIGHTS
+        if not feature.neural
+    }
+    assert (membership.judge(trained.read("gear", None), rows) > 0).tolist() == [True, False]

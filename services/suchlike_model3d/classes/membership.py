@@ -1,6 +1,7 @@
 """Which models clearly belong to a class: those whose score by the default mix passes a bar.
 
-The bar depends on the class and on the features at hand, never on the library.
+The bar depends on the class and on the features at hand, never on the library. A built-in class
+must also fit better than the plain shapes of `lookalikes.py` do.
 """
 
 from collections.abc import Mapping
@@ -23,6 +24,8 @@ BAR, BAR_WITH_FEWER_FEATURES, HIGHEST_BAR = 0.58, 0.64, 0.72
 SHARE_OF_COHESION = 0.84
 """A narrow class has close neighbours, as a sedan has the pickup, so its bar is higher."""
 COHESION_SAMPLES = 5
+LOOKALIKE = "lookalike/"
+"""Before a collection's name, marks the rows of things that are not in the class."""
 
 
 def judge(samples: Arrays, rows: Arrays) -> Array:
@@ -38,7 +41,15 @@ def judge(samples: Arrays, rows: Arrays) -> Array:
             theirs, known = rows[feature.collection][hopeful], samples[feature.collection]
             scores[hopeful] += weights[feature] * feature.scores(theirs, known)
         attainable -= weights[feature]
-    return np.where(scores >= least, scores, 0)
+    scores[scores < least] = 0
+    if len(passed := np.flatnonzero(scores)):
+        rivals = sum(
+            weight * feature.scores(rows[feature.collection][passed], samples[name])
+            for feature, weight in weights.items()
+            if (name := LOOKALIKE + feature.collection) in samples
+        )
+        scores[passed[scores[passed] <= rivals]] = 0
+    return scores
 
 
 def bar(samples: Arrays, weights: Mapping[Density, float]) -> float:

@@ -12,11 +12,12 @@ from suchlike.classes import Arrays, Classifier
 from suchlike.errors import NotFound
 from suchlike.messages.classes import BuiltIn
 from suchlike.service import TermInput
-from suchlike_model3d.classes.membership import judge
+from suchlike_model3d.classes.membership import LOOKALIKE, judge
 from suchlike_model3d.features import CLASS_FEATURES
 from suchlike_model3d.features.density import Samples
 
 SHIPPED = Path(__file__).with_name("builtin")
+SHIPPED_LOOKALIKES = Path(__file__).with_name("lookalikes.safetensors")
 
 
 @cache
@@ -25,15 +26,18 @@ def built_in() -> dict[str, BuiltIn]:
     for path in sorted(SHIPPED.glob("*.safetensors")):
         with safe_open(path, "numpy") as file:
             samples = file.get_slice(CLASS_FEATURES[0].collection).get_shape()[0]
-            revision = sha256(path.read_bytes()).hexdigest()[:8]
+            revision = sha256(path.read_bytes() + SHIPPED_LOOKALIKES.read_bytes()).hexdigest()[:8]
             found[path.stem] = BuiltIn(file.metadata()["description"], samples, revision)
     return found
 
 
 def read(name: str, path: Path | None) -> Arrays:
-    if path is None and name not in built_in():
+    if path:
+        return load_file(path)
+    if name not in built_in():
         raise NotFound(f"No class named {name} is built in.")
-    return load_file(path or SHIPPED / f"{name}.safetensors")
+    lookalikes = {LOOKALIKE + key: rows for key, rows in load_file(SHIPPED_LOOKALIKES).items()}
+    return load_file(SHIPPED / f"{name}.safetensors") | lookalikes
 
 
 def read_class_term(term: TermInput) -> Iterator[object]:

@@ -14,7 +14,6 @@ from scipy.spatial.transform import Rotation
 
 from suchlike.api.classes import NewClass
 from suchlike.errors import NotFound
-from suchlike_gateway.evaluation.metrics import summarise
 from suchlike_model3d.classes.builtin.sedan import sedan
 from tests.benchmarks.suites.model3d import princeton
 from tests.benchmarks.usage import stopwatch
@@ -103,7 +102,7 @@ def built_in(bench):
         precisions = {}
         for name, relevant in members.items():
             reply = library.search(class_name=name, limit=len(models), **options)
-            precisions[name] = summarise([library.ranking(reply, relevant)])["average_precision"]
+            precisions[name] = library.ranking(reply, relevant).average_precision()
         mean = np.mean([value for name, value in precisions.items() if name != "sedan"])
         return {"Ranking": ranking, **precisions, "Mean": mean}
 
