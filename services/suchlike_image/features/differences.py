@@ -31,6 +31,8 @@ GREY, TINGE = 2.5, 2.0
 """Levels of chroma that lightness does not explain: in a grey or toned picture, and by JPEG."""
 MOST_HUE_TURN, MOST_RECOLOURING = np.radians(25), 22.0
 MOST_CAPTION = 0.25
+STROKE, MOST_OTHER_INK = 20, 0.15
+"""Grey levels by which a letter differs, and the share of as much ink in the clean picture."""
 INK = 10.0
 FLAT, MOST_FLAT = 0.5, 0.6
 """The share without pattern above which a picture is a document, where text is the content."""
@@ -186,9 +188,9 @@ def _captioned(
         return None
     reach = max(max(odd.shape) // 12, 5)
     joined = cv2.dilate(odd.astype(np.uint8), np.ones((reach // 3, reach), np.uint8))
-    count, lines = cv2.connectedComponents(joined)
+    count, parts = cv2.connectedComponents(joined)
     for line in range(1, count):
-        here = np.nonzero(odd & (lines == line))
+        here = np.nonzero(odd & (parts == line))
         height, width = np.ptp(here, axis=1) + 1
         ink = overlay.laid[marked][here]
         pure = ((ink < 40) | (ink > 215)).all(axis=1).mean() > 0.3
@@ -197,4 +199,22 @@ def _captioned(
         watermarked = (greys[marked][here] > greys[1 - marked][here]).mean() > 0.95
         if width < max(2.5 * height, reach) or not (printed or watermarked):
             return None
-    return marked
+    lines = inside & odd.any(axis=1, keepdims=True)
+    return None if _both_lettered(overlay, greys, lines, marked) else marked
+
+
+def _both_lettered(overlay: Overlay, greys: list[Array], lines: Array, marked: int) -> bool:
+    """Two texts hide each other's contrast, so only the ends of the longer one stand out."""
+    lighter = greys[marked] - greys[1 - marked]
+    strokes = lines & (np.abs(lighter) > STROKE)
+    if np.count_nonzero(lighter[strokes] < 0) <= 0.01 * strokes.sum():
+        return False
+    added, clean = (_ink(overlay.laid[side])[strokes] for side in (marked, 1 - marked))
+    return bool((clean & ~added).sum() > MOST_OTHER_INK * (added & ~clean).sum())
+
+
+def _ink(rgb: Array) -> Array:
+    """Thin marks in black, white or a pure colour."""
+    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+    thin = cv2.absdiff(grey, cv2.medianBlur(grey, max(grey.shape) // 24 | 1)) > 30
+    return np.asarray(thin & ((rgb < 60) | (rgb > 195)).all(axis=2))
