@@ -236,6 +236,8 @@ class Client:
     def __init__(self, url: str | None = None, token: str | None = None) -> None:
         self._client, stack = AsyncClient(url, token), ExitStack()
         self._portal = stack.enter_context(start_blocking_portal())
+        # After Ctrl-C a call is still running there, which the portal would wait for.
+        stack.callback(self._portal.call, self._portal.stop, True)
         stack.callback(self._portal.call, self._client.close)
         # Left open, the thread would hang the interpreter's exit.
         self._close = weakref.finalize(self, stack.close)

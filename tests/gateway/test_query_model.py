@@ -2,6 +2,9 @@
 
 import json
 import os
+import signal
+import subprocess
+import sys
 from contextlib import nullcontext
 from datetime import datetime
 from itertools import pairwise
@@ -14,7 +17,7 @@ from websockets.sync.client import connect
 from suchlike.api import stream
 from suchlike.errors import BadRequest, NotFound
 from tests import servers
-from tests.support import settled
+from tests.support import PATIENCE_SECONDS, settled
 
 FILES = {
     "story.toy": [10, 500, 20, 500, 500, 500, 500, 30],
@@ -260,3 +263,19 @@ def test_the_command_streams_without_a_server(toys):
     lines = toys.run("search", "--text", "1", "--stream").stdout.splitlines()
     *_, ranking, end = map(json.loads, lines)
     assert (ranking["results"][0]["name"], end["type"]) == ("one.toy", "QR_END")
+
+
+def test_ctrl_c_ends_a_script_that_waits_on_a_stream(toys):
+    toys.write("one.toy", 1)
+    script = (
+        "import sys, suchlike\n"
+        "with suchlike.Client(sys.argv[1]) as client, client.stream(text='wait') as messages:\n"
+        "    for message in messages: print(message, flush=True)"
+    )
+    with toys.serving(toys.folder) as client:
+        settled(client)
+        command = [sys.executable, "-c", script, client.url]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as waiting:
+            assert b"Start" in waiting.stdout.readline()
+            waiting.send_signal(signal.SIGINT)
+            assert b"KeyboardInterrupt" in waiting.communicate(timeout=PATIENCE_SECONDS)[1]
