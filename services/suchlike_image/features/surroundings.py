@@ -9,7 +9,7 @@ from suchlike.duplicates import Flaws
 from suchlike.vectors import Array
 from suchlike_image.features.overlay import Overlay, Side
 
-SMALLEST_CROP, SMALLEST_FRAMED = 0.2, 0.33
+SMALLEST_CROP, SMALLEST_FRAMED, NEARLY_ALL = 0.2, 0.33, 0.9
 """Shares of the area."""
 PLAIN_LEVELS, BLACK = 14, 4
 BARE, LETTERED = 0.97, 0.85
@@ -24,6 +24,10 @@ def surroundings(overlay: Overlay) -> Flaws | None:
     """None for a collage and its tile, or for two shots that each show what the other lacks."""
     beyond = [_beyond(side, overlay.bent) for side in overlay.sides]
     if "other" in beyond or beyond == ["more", "more"]:
+        return None
+    # Between two shots from the hand, a strip of sky can pass for a frame.
+    slivers = all(side.shared.mean() > NEARLY_ALL for side in overlay.sides)
+    if slivers and "more" in beyond and "nothing" not in beyond:
         return None
     flaws: Flaws = set(), set()
     for side, kind in enumerate(beyond):
