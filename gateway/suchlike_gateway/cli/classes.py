@@ -2,6 +2,7 @@
 
 import os
 import sys
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -119,12 +120,14 @@ def _sampled(source: str, count: int, seed: int, patience: float) -> tuple[NewCl
     with tempfile.TemporaryDirectory(prefix="suchlike-") as name:
         folder = Path(name)
         arguments = map(str, (source, folder, count, seed, patience))
+        sampler = [sys.executable, "-P", "-m", SAMPLER, *arguments]
         # What a generator prints must not mix with --json.
-        done = subprocess.run([sys.executable, "-P", "-m", SAMPLER, *arguments], stdout=sys.stderr)
+        with subprocess.Popen(sampler, stdout=sys.stderr) as process:
+            import_module("suchlike_gateway.gateway")  # Slow, and needed next.
         if (fault := folder / "fault.txt").exists():
             raise click.ClickException(common.printable(fault.read_text("utf-8")))
-        if done.returncode:
-            raise click.ClickException(f"Sampling ended with status {done.returncode}.")
+        if process.returncode:
+            raise click.ClickException(f"Sampling ended with status {process.returncode}.")
         meshes = [path.read_bytes() for path in sorted(folder.glob("mesh-*"))]
         description = (folder / "description.txt").read_text("utf-8")
         return NewClass(meshes, description), (folder / "sheet.png").read_bytes()
