@@ -31,8 +31,10 @@ GREY, TINGE = 2.5, 2.0
 """Levels of chroma that lightness does not explain: in a grey or toned picture, and by JPEG."""
 MOST_HUE_TURN, MOST_RECOLOURING = np.radians(25), 22.0
 MOST_CAPTION = 0.25
-STROKE, MOST_OTHER_INK = 20, 0.15
-"""Grey levels by which a letter differs, and the share of as much ink in the clean picture."""
+STROKE = 10
+"""Grey levels by which a letter stands out."""
+MOST_DARKER, MOST_OTHER_INK = 0.05, 0.2
+"""Shares of a caption: that a watermark darkens, and that may be ink in the clean picture."""
 INK = 10.0
 FLAT, MOST_FLAT = 0.5, 0.6
 """The share without pattern above which a picture is a document, where text is the content."""
@@ -199,22 +201,26 @@ def _captioned(
         watermarked = (greys[marked][here] > greys[1 - marked][here]).mean() > 0.95
         if width < max(2.5 * height, reach) or not (printed or watermarked):
             return None
-    lines = inside & odd.any(axis=1, keepdims=True)
-    return None if _both_lettered(overlay, greys, lines, marked) else marked
+    both = _both_lettered(overlay.laid[marked], overlay.laid[1 - marked], odd, inside)
+    return None if both else marked
 
 
-def _both_lettered(overlay: Overlay, greys: list[Array], lines: Array, marked: int) -> bool:
+def _both_lettered(marked: Array, clean: Array, odd: Array, inside: Array) -> bool:
     """Two texts hide each other's contrast, so only the ends of the longer one stand out."""
-    lighter = greys[marked] - greys[1 - marked]
-    strokes = lines & (np.abs(lighter) > STROKE)
-    if np.count_nonzero(lighter[strokes] < 0) <= 0.01 * strokes.sum():
+    # Not by the tone curves, which paint out white letters if nothing else is white.
+    ours, theirs = (_blurred(rgb @ LUMA, SMOOTHING) for rgb in (marked, clean))
+    lines = inside & odd.any(axis=1, keepdims=True)
+    rest = inside & ~(lines if 2 * lines.sum() < inside.sum() else odd)
+    lighter = ours[lines] - np.polyval(np.polyfit(theirs[rest], ours[rest], 1), theirs[lines])
+    strokes = np.abs(lighter) > STROKE
+    if np.count_nonzero(lighter < -STROKE) <= MOST_DARKER * strokes.sum():
         return False
-    added, clean = (_ink(overlay.laid[side])[strokes] for side in (marked, 1 - marked))
-    return bool((clean & ~added).sum() > MOST_OTHER_INK * (added & ~clean).sum())
+    added, other = (_ink(rgb)[lines][strokes] for rgb in (marked, clean))
+    return bool((other & ~added).sum() >= MOST_OTHER_INK * (added & ~other).sum())
 
 
 def _ink(rgb: Array) -> Array:
     """Thin marks in black, white or a pure colour."""
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
-    thin = cv2.absdiff(grey, cv2.medianBlur(grey, max(grey.shape) // 24 | 1)) > 30
+    thin = cv2.absdiff(grey, cv2.medianBlur(grey, max(grey.shape) // 24 | 1)) > 2 * STROKE
     return np.asarray(thin & ((rgb < 60) | (rgb > 195)).all(axis=2))
