@@ -1,8 +1,8 @@
 """The pitch and the onsets of one hummed, sung or whistled voice.
 
 The pitch is by YIN (de Cheveigné and Kawahara 2002). Each frame offers a few periods, and the path
-through them that is most periodic and leaps least is kept, which mends most octave slips. Faint or
-aperiodic frames, such as breaths, are unvoiced.
+through them that is most periodic and leaps least is kept, with a pull towards the singer's
+register, which mends most octave slips. Faint or aperiodic frames, such as breaths, are unvoiced.
 """
 
 import numpy as np
@@ -11,7 +11,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 from suchlike.vectors import Array
 from suchlike_audio.features.sound import RATE
 from suchlike_audio.features.spectra import moving_mean, spectrogram, triangular_bank
-from suchlike_audio.features.tracking import best_path
 
 VOICE_RATE = 32
 FRAME, SIZE = 768, 1024
@@ -107,10 +106,21 @@ def voice_pitch(samples: Array) -> Array:
     audible = level > FAINT * np.percentile(level[clear], 90)
     register = np.median(pitches[every, costs.argmin(axis=1)][clear & audible])
     costs += STRAYING_COST * (np.abs(pitches - register) - REGISTER_SEMITONES).clip(0, 6)
-    chosen = every, best_path(costs, LEAP_COST * leaps)
+    chosen = every, _best_path(costs, LEAP_COST * leaps)
     return np.where(
         audible & _voiced(pitches[chosen], aperiodicity[chosen]), pitches[chosen], np.nan
     )
+
+
+def _best_path(costs: Array, moves: Array) -> Array:
+    """The Viterbi algorithm. `costs` is (frames, offers), and `moves` (frames - 1, to, from)."""
+    totals = costs.copy()
+    for frame, move in enumerate(moves):
+        totals[frame + 1] += (move + totals[frame]).min(axis=1)
+    path = np.full(len(costs), totals[-1].argmin())
+    for frame in range(len(costs) - 2, -1, -1):
+        path[frame] = (moves[frame, path[frame + 1]] + totals[frame]).argmin()
+    return path
 
 
 def _voiced(pitches: Array, aperiodicity: Array) -> Array:

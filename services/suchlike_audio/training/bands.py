@@ -87,8 +87,9 @@ def _arranged(random: Generator) -> tuple[Array, Array]:
             pitch = 33 + (chord[2 * (index % 2 and pattern[0] < 2)] - 33) % 12
             band.append((at, at + walk * ring[2], pitch, 0.75, BASS))
     cymbal = random.choice(CYMBALS)
+    beats: list[list[int]] = [[KICK], [], [SNARE], [KICK] * int(pattern[1] == 0)]
     for index, at in enumerate(np.arange(0, SECONDS, bar / 4)):
-        drums = [cymbal, *([KICK], [], [SNARE], [KICK] * int(pattern[1] == 0))[index % 4]]
+        drums = [int(cymbal), *beats[index % 4]]
         band += [(at, at + 0.1, drum, 0.7, DRUMS) for drum in drums]
     parts = np.array([note for note in band if note[0] < SECONDS], NOTE)
     for voice, chance in ((CHORDS, 0.85), (FIGURES, 0.4), (BASS, 0.8), (DRUMS, 0.6)):

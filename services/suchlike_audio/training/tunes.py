@@ -30,7 +30,8 @@ def tune(random: Generator, seconds: float) -> tuple[Array, float]:
     bars: list[list[tuple[float, int, float]]] = []
     while len(bars) * bar * beat < seconds:
         if len(bars) >= 2 and random.random() < 0.25:
-            earlier, shift = bars[-min(len(bars), random.choice([1, 2, 4]))], random.integers(-1, 2)
+            back = min(len(bars), int(random.choice([1, 2, 4])))
+            earlier, shift = bars[-back], random.integers(-1, 2)
             bars.append([(beats, step + int(shift), held) for beats, step, held in earlier])
             degree = bars[-1][-1][1]
             continue
