@@ -3,6 +3,7 @@ import pytest
 from scipy.signal import butter, fftconvolve, sosfilt
 
 from suchlike.vectors import Matches, objects_of, positions_of
+from suchlike_audio.features import fingerprint
 from suchlike_audio.features.synthesis import synthesise
 from suchlike_audio.samples import RATE, REED
 from tests.audio.media import Shelf, cut, music, noise, noisy, ranked, resampled, tune
@@ -91,6 +92,14 @@ def test_more_like_this_verifies_from_stored_data(shelf):
     assert ranked(matches) == [3]
     assert matches.at[0] == pytest.approx(10, abs=0.05)
     assert shelf.search(like=(5, None)) == {}
+
+
+def test_a_large_library_offers_what_noise_leaves_unverified(shelf, monkeypatch):
+    for name, value in {"MANY_ROWS": 0, "SAFETY": np.inf, "NOISY": np.inf}.items():
+        monkeypatch.setattr(fingerprint, name, value)
+    found = shelf.search(CLIPS["noise as loud as the music"]())["fingerprint"]
+    assert (ranked(found), found.verified.any()) == ([SONG], False)
+    assert found.at[0] == pytest.approx(OFFSET, abs=0.3)
 
 
 def test_looks_up_in_one_batch(shelf, monkeypatch):

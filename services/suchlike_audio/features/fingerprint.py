@@ -71,6 +71,7 @@ ALTERED = Search(
 UNDER_NOISE = Search([0], np.ones(1), places=3, phases=2, candidates=24, effort=25)
 NOISY, MANY_ROWS = 1.4 * NOISE_CONTRAST, 500_000
 """Noise can carry a shingle far from its own cell, which only a large collection then misses."""
+HUNCH_NEIGHBOURS, HUNCH_SCORE = 16, 0.6
 PATIENCE = 7
 """For each passage, how many candidates in a row may fail. The right one is nearly always first,
 except under noise, where all are tried until one is verified."""
@@ -137,12 +138,13 @@ class Fingerprint(Feature[Sound]):
         return Vectors(np.array(passages, np.float16).repeat(2, axis=1), rows.times[firsts])
 
     def find(self, query: Description, index: Index, limit: int) -> Matches:
-        hits = _search(query, index, AS_RECORDED, limit)
+        hits, hunch = _search(query, index, AS_RECORDED, limit)[0], Matches.merge()
         if not any(hit.verified and hit.alignment.significance > CLEAR for hit in hits):
-            hits += _search(query, index, ALTERED, limit)
+            hits += _search(query, index, ALTERED, limit)[0]
         if _is_noisy(query) and not any(hit.verified for hit in hits) and index.count() > MANY_ROWS:
-            hits += _search(query, index, UNDER_NOISE, limit)
-        return Matches.merge(*_matches(hits, len(query.times)))
+            more, hunch = _search(query, index, UNDER_NOISE, limit)
+            hits += more
+        return Matches.merge(hunch, *_matches(hits, len(query.times)))
 
 
 def _is_noisy(query: Description) -> bool:
@@ -161,8 +163,13 @@ def _shingles(cepstra: Array, frame_rate: int, starts: Array) -> tuple[Array, Ar
     return as_bytes(shingles[kept]), starts[kept]
 
 
-def _search(query: Description, index: Index, search: Search, limit: int) -> list[Hit]:
-    """One batch of lookups, repeated without what it found only if copies filled it."""
+def _search(
+    query: Description, index: Index, search: Search, limit: int
+) -> tuple[list[Hit], Matches]:
+    """One batch of lookups, repeated without what it found only if copies filled it.
+
+    Also the `_hunch` of the last batch.
+    """
     seconds = query.values.shape[1] / QUERY_FRAME_RATE
     phases = np.arange(search.phases) * STEP_SECONDS / search.phases
     places = np.arange(0, max(seconds - SHINGLE_SECONDS - phases[-1], 0.1), STEP_SECONDS)
@@ -181,7 +188,7 @@ def _search(query: Description, index: Index, search: Search, limit: int) -> lis
     hits: list[Hit] = []
     found: set[int] = set()
     patience = PATIENCE * len(query.times)
-    while len(found) < limit:
+    while True:
         known, last_try = len(found), search.candidates if _is_noisy(query) else patience
         neighbours = index.nearest(np.concatenate(shingles), NEIGHBOURS, found, search.effort)
         candidates = islice(_candidates(neighbours, lookups), search.candidates)
@@ -199,9 +206,22 @@ def _search(query: Description, index: Index, search: Search, limit: int) -> lis
                 hits.append(Hit(stored, number, passage, at, start, end, fit, same))
                 last_try = tried + patience if same else max(last_try, tried + 1)
         found |= {hit.number for hit in hits if hit.verified}
-        if len(found) - known < NEIGHBOURS // 4:
-            break
-    return hits
+        if len(found) >= limit or len(found) - known < NEIGHBOURS // 4:
+            moments = [query.times[views[view][0]] + inside for view, inside in lookups]
+            return hits, _hunch(neighbours, np.array(moments))
+
+
+def _hunch(neighbours: Neighbours, moments: Array) -> Matches:
+    """The nearest place, if its recording holds many of the neighbours.
+
+    Sustained sound under noise changes too little to be verified, but stands out in this way.
+    `moments` gives the second of the query that each lookup is centred on.
+    """
+    best = np.argsort(neighbours.distances)[:1]
+    if np.isin(neighbours.objects, neighbours.objects[best]).sum() < HUNCH_NEIGHBOURS:
+        return Matches.merge()
+    at = neighbours.times[best] + SHINGLE_SECONDS / 2 - moments[neighbours.query_rows[best]]
+    return Matches.of(neighbours.segments[best], HUNCH_SCORE, at)
 
 
 def _least_agreement(cepstra: Array, shift: int, tempo: float) -> float:

@@ -6,7 +6,8 @@ tracks, 48 tunes, 9 videos and 907 models of the other suites. **All the rest is
 feature files with no media behind them. Their vectors are blends of four real ones, with the same
 spread; their keypoints are altered ones from many photos; their fingerprints are of real music
 played backwards in other keys. A real collection has more near-duplicates, which take time to
-verify. Queries are real files, sent through HTTP with default settings.
+verify, and while it grows a few more shards: here each collection has one. Queries are real
+files, sent through HTTP with default settings.
 """
 
 from tests.benchmarks.suites.scale.finding import accuracy, lookup

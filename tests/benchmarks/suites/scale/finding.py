@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -77,20 +78,19 @@ def lookup(bench):
         closing(open_store(Settings(library=library.state), "image")) as store,
     ):
         points, vectors = store.vectors(collection, space, Selection())
+
+        def look_up(query, effort):
+            return store.nearest(collection, space, query, 100, Selection(), effort).segments
+
+        def scan(query):
+            distances = 1 - vectors @ query[0].astype(np.float32)
+            nearest = np.argpartition(distances, 100)[:100]
+            return points.segments[nearest[np.argsort(distances[nearest])]]
+
         for (kind, term), queries in kinds.items():
-            ours, theirs, recalls = [], [], []
-            for query in (each.values for each in queries):
-                with stopwatch() as used:
-                    found = store.nearest(
-                        collection, space, query, 100, Selection(), feature.efforts[term]
-                    )
-                ours.append(1000 * used.cpu)
-                with stopwatch() as used:
-                    distances = 1 - vectors @ query[0].astype(np.float32)
-                    nearest = np.argpartition(distances, 100)[:100]
-                    truth = points.segments[nearest[np.argsort(distances[nearest])]]
-                theirs.append(1000 * used.cpu)
-                recalls.append(np.isin(truth[:10], found.segments[:10]).mean())
+            ours, found = timed(partial(look_up, effort=feature.efforts[term]), queries)
+            theirs, truths = timed(scan, queries)
+            recalls = [np.isin(*pair).mean() for pair in zip(truths, found, strict=True)]
             rows.append(
                 {
                     "Queries": kind,
@@ -102,6 +102,16 @@ def lookup(bench):
                 }
             )
     bench.table(rows)
+
+
+def timed(find, queries):
+    """The CPU milliseconds and the first 10 results of each query, on the second pass."""
+    times, found = [], []
+    for query in 2 * queries:
+        with stopwatch() as used:
+            found.append(find(query.values)[:10])
+        times.append(1000 * used.cpu)
+    return times[len(queries) :], found[len(queries) :]
 
 
 def picture_of(path) -> Picture:

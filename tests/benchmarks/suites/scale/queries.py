@@ -2,8 +2,9 @@
 
 import random
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -24,6 +25,16 @@ class Served:
     url: str
     server: Watched
     started: float
+    state: Path
+
+    def warm(self):
+        """Lets the work of starting end, and brings the collections into the system's cache."""
+        while self.client.status().pending:
+            time.sleep(1)
+        for path in filter(Path.is_file, self.state.glob("collections/*/.sealed/**/*")):
+            with suppress(FileNotFoundError), path.open("rb", buffering=0) as file:
+                while file.read(1 << 20):
+                    pass
 
     def timed(self, query):
         """Milliseconds, and the reply."""
@@ -42,7 +53,7 @@ def served(library):
         listening(command, port, library.log, env=library.environment()) as server,
         Client(url) as client,
     ):
-        yield Served(client, url, server, started)
+        yield Served(client, url, server, started, library.state)
 
 
 def of_every_kind(bench, client, count):

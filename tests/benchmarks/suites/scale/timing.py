@@ -40,14 +40,17 @@ def latency(bench):
 
     40 queries of each kind, description included. Audio excerpts, images and clips are those of
     all conditions of their suites, absent ones included. Half of the sketches are paintings, half
-    line drawings. "More like this" draws on each medium in its share of the library. Memory is the
-    resident size of all processes, mapped files included.
+    line drawings. "More like this" draws on each medium in its share of the library. After the
+    first answer, which is to a photo, the collections are read once so that the system has them
+    cached; feature files are not. Memory is the resident size of all processes, mapped files
+    included.
     """
     times, costs = {}, []
     for share in (TENTH,) if bench.quick else (TENTH, FULL):
         with grown(bench, share) as library, served(library) as server:
             server.timed({"query": image.altered_queries(replace(bench, quick=False))[0][0]})
             first = time.perf_counter() - server.started
+            server.warm()
             kinds = of_every_kind(bench, server.client, WARMING + (8 if bench.quick else 40))
             times[share] = timings(server, kinds)
             costs.append(
@@ -79,6 +82,7 @@ def busy(bench):
     cores; and while the largest index is built again. The target is 3 times the idle median.
     """
     with largest(bench) as library, served(library) as server:
+        server.warm()
         kinds = of_every_kind(bench, server.client, WARMING + (4 if bench.quick else 12))
         idle, ratios = timings(server, kinds), {}
         for name, work in {"Indexing": while_indexing, "Building an index": while_building}.items():
@@ -141,6 +145,7 @@ def load(bench):
     """
     seconds, outcomes, times = 30 if bench.quick else 600, Counter(), []
     with largest(bench) as library, served(library) as server:
+        server.warm()
         kinds = of_every_kind(bench, server.client, 100)
         queries = [query for turn in zip(*kinds.values(), strict=True) for query in turn]
         for query in queries[: len(kinds)]:
@@ -157,7 +162,7 @@ def load(bench):
                         outcome = "Partial" if client.search(**query).missing else "Answered"
                         times.append(time.perf_counter() - started)
                     except SuchlikeError as error:
-                        outcome = "Refused" if error.status == 429 else "Failed"
+                        outcome = "Refused" if "is busy" in str(error) else "Failed"
                         time.sleep(1)
                     outcomes[outcome] += 1
 
