@@ -45,10 +45,12 @@ def contents(client, examples=4):
     """All that a user can see of a library, and what some searches give."""
     failed = settled(client).failed
     ids = sorted(one.id for one in listed(client))
-    searches = [client.search(like=id, limit=api.MAX_LIMIT).results for id in ids[:examples]]
+    objects = [client.object(id) for id in ids]
+    shortest = sorted(objects, key=lambda one: len(one.segments))[:examples]
+    searches = [client.search(like=one.id, limit=api.MAX_LIMIT).results for one in shortest]
     return {
         "failed": failed,
-        "objects": [client.object(id) for id in ids],
+        "objects": objects,
         "thumbnails": [client.thumbnail(id) for id in ids],
         "scores": [{hit.id: round(hit.score, 3) for hit in hits} for hits in searches],
     }

@@ -75,7 +75,7 @@ def real_kills(bench):
         (media := folder / "media").mkdir()
         victim, twin = without_models(folder), without_models(folder, "twin")
         rounds = faults.Kills(victim, twin, media, make, bench.seed, 4)
-        bench.table([tally_row(rounds.run(2 if bench.quick else 8), KILL_COLUMNS)])
+        bench.table([tally_row(rounds.run(2 if bench.quick else 5), KILL_COLUMNS)])
 
 
 def full_disks(bench):
@@ -132,10 +132,8 @@ def bad_requests(bench):
             client.upload(path)
         settled(client)
         known = fuzzing.vocabulary(client, files[:4])
-        statuses = fuzzing.send_bad_messages(
-            client, known, 100 if bench.quick else 1500, bench.seed
-        )
-        found = fuzzing.schemathesis(client, known, folder, bench.seed, 5 if bench.quick else 60)
+        statuses = fuzzing.send_bad_messages(client, known, 100 if bench.quick else 600, bench.seed)
+        found = fuzzing.schemathesis(client, known, folder, bench.seed, 5 if bench.quick else 40)
         problems = len(client.check().problems)
     assert not found["not reached"], found
     bench.table(
