@@ -45,7 +45,7 @@ def write_pictures(folder):
 
         meme = clutter(7).copy()
         style = {"font_size": 40, "stroke_width": 2, "stroke_fill": "black"}
-        ImageDraw.Draw(meme).text((60, 20), ("GOOD MORNING", "SEE YOU SOON")[number], **style)
+        ImageDraw.Draw(meme).text((60, 20), ("GOOD MORNING", "SEE YOU")[number], **style)
         meme.save(folder / f"meme{number} alone.png")
 
         _screen(f"Total {(1233, 1238)[number]}").save(folder / f"screen{number} alone.png")
