@@ -55,7 +55,7 @@ def least(found: Array, limit: int) -> tuple[Array, Array]:
 def _dense(space: Space, queries: Array, rows: Array) -> Array:
     asked, held = normalised(space, queries), widened(rows)
     if space.distance == "cosine":
-        return 1 - asked @ held.T
+        return np.asarray(1 - asked @ held.T)
     if space.distance == "manhattan":
         return np.array([np.abs(held - query) @ np.ones(space.size, np.float32) for query in asked])
     # Around the queries, or rounding would swamp the distance between near twins.
