@@ -81,8 +81,9 @@ def _passing(condition: Condition) -> sa.Select[Any]:
 
 
 def _fact_test(condition: Condition) -> sa.ColumnElement[bool]:
-    compare, text = COMPARISONS[condition.op], fact_text(condition.value)
-    as_text: sa.ColumnElement[bool] = compare(facts.c.text, text)
+    compare: Callable[[Any, Any], sa.ColumnElement[bool]] = COMPARISONS[condition.op]
+    text = fact_text(condition.value)
+    as_text = compare(facts.c.text, text)
     starts_with_digit = sa.func.substr(facts.c.text, 1, 1).in_(list(string.digits))
     if condition.op == "contains":
         return as_text

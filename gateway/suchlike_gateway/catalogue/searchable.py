@@ -34,7 +34,7 @@ def spellings(text: str) -> dict[str, list[str]]:
     def stems(some: str) -> list[str]:
         return [re.sub(r"(?<=..[^s])s$", "", word[:LETTERS_PER_WORD]) for word in words_of(some)]
 
-    found = {}
+    found: dict[str, list[str]] = {}
     for run in _RUN.findall(unicodedata.normalize("NFC", text))[:WORDS_PER_TEXT]:
         whole, parts = stems(run), stems(_JOINTS.sub(" ", run))
         found |= {whole[0]: parts} if len(whole) == 1 else {part: [part] for part in parts}

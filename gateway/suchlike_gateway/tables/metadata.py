@@ -112,7 +112,8 @@ class _Finder:
 
     def __init__(self, db: sa.Connection, folder: Path | None) -> None:
         rows = db.execute(sa.select(files.c.path, objects.c.id).join_from(files, objects))
-        self._folder, self._at = shown(folder or "/"), {shown(path): id for path, id in rows}
+        self._folder = shown(folder or "/")
+        self._at: dict[str, str] = {shown(path): id for path, id in rows}
         self._ids = set(self._at.values())
         self._by_end: dict[int, dict[str, set[str]]] = {}
         """For each number of parts in that end."""
