@@ -43,7 +43,7 @@ def overhead(bench):
     ones do. Two gateways share PostgreSQL, NATS and a bucket. The catalogue is measured vacuumed;
     real files add their metadata to it.
     """
-    count = 200 if bench.quick else 1000
+    count = 200 if bench.quick else 500
     with cluster_with_files(count) as cluster:
         database, children = (
             cluster.toys.environment["SUCHLIKE_DATABASE_URL"],

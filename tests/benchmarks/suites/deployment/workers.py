@@ -48,7 +48,7 @@ def scaling(bench):
     two single-threaded `suchlike service image` on the JetStream queue. Ten other photos warm them
     up. The gateway, NATS and the store share the same two cores. The target is 1.7 times.
     """
-    files, seconds = photos(bench, 40 if bench.quick else 125), {}
+    files, seconds = photos(bench, 40 if bench.quick else 250), {}
     for replicas in (1, 2):
         with image_library(replicas) as (client, index):
             index(files[:10])
