@@ -8,10 +8,12 @@ from contextlib import ExitStack
 import httpx
 import nats
 import pytest
+import sqlalchemy as sa
 from prometheus_client.parser import text_string_to_metric_families
 
 from suchlike.transports import MAX_ATTEMPTS
 from suchlike.transports.nats_link import STREAM
+from suchlike_gateway.catalogue.schema import objects
 from tests import servers
 from tests.deploy.cluster import Cluster, queried_meanwhile, url_of
 from tests.support import PATIENCE_SECONDS, announced, eventually, settled
@@ -30,28 +32,30 @@ def metric(cluster, name, **labels):
     return sum(s.value for s in samples if s.name == name and labels.items() <= s.labels.items())
 
 
-def take_and_drop_the_next_job(cluster):
-    """As all but one of the allowed workers would by dying, without the wait for their silence."""
+def dropped(cluster, times, name, number):
+    """An upload whose job was taken and lost, as by workers that die, but without the wait."""
 
     async def drop():
         async with await nats.connect(cluster.toys.environment["SUCHLIKE_NATS_URL"]) as client:
             jobs = await client.jetstream().pull_subscribe_bind("toy", STREAM)
-            for _ in range(MAX_ATTEMPTS - 1):
+            for _ in range(times):
                 (job,) = await jobs.fetch(1, PATIENCE_SECONDS)
                 await job.nak()
 
+    cluster.begin(f"busy-{name}", -number, "wait")
+    upload = cluster.client.upload(cluster.toys.write(name, number, "wait"))
     asyncio.run(drop())
+    return upload
 
 
-def last_attempt(cluster, name, *words):
-    """An upload, and the worker that is in the middle of it while the owner is busy."""
-    cluster.begin(f"busy-{name}", -words[0], "wait")
-    upload = cluster.client.upload(cluster.toys.write(name, *words))
-    take_and_drop_the_next_job(cluster)
-    cluster.toys.extracted()
-    worker = cluster.service("--worker")
-    eventually(cluster.toys.log.exists)
-    return upload, worker
+def expire_leases(cluster):
+    """In place of waiting for that."""
+    engine = sa.create_engine(cluster.toys.environment["SUCHLIKE_DATABASE_URL"])
+    with engine.begin() as db:
+        assert db.execute(
+            objects.update().where(objects.c.lessee.is_not(None)), {"leased_until": 0}
+        ).rowcount
+    engine.dispose()
 
 
 def test_two_gateways_share_a_library_and_extract_each_file_once(cluster):
@@ -95,8 +99,7 @@ def test_a_killed_workers_file_goes_to_another_while_queries_go_on(cluster):
 
 
 def test_a_file_that_outlives_its_workers_is_reported(cluster):
-    poison, worker = last_attempt(cluster, "poison.toy", 400, "hang")
-    worker.kill()
+    poison = dropped(cluster, MAX_ATTEMPTS, "poison.toy", 400)
     (failure,) = cluster.finish().failed
     assert failure.path.endswith("poison.toy")
     assert "died 3 times" in failure.reason
@@ -129,10 +132,13 @@ def test_a_worker_finishes_its_file_on_sigterm(cluster):
 
 
 def test_a_file_is_not_blamed_for_a_worker_that_was_stopped(cluster):
-    _, worker = last_attempt(cluster, "long.toy", 750, "wait", 751)
+    dropped(cluster, MAX_ATTEMPTS - 1, "long.toy", 750)
+    cluster.toys.extracted()
+    worker = cluster.service("--worker")
+    eventually(cluster.toys.log.exists)
     worker.send_signal(signal.SIGINT)  # As at the end of a drain.
     worker.wait()
-    assert (cluster.finish().failed, cluster.best(751)) == ([], "long.toy")
+    assert (cluster.finish().failed, cluster.best(750)) == ([], "long.toy")
 
 
 def test_a_gateway_commits_its_jobs_on_sigterm(cluster):
@@ -159,6 +165,8 @@ def test_a_killed_gateways_jobs_pass_to_the_next(cluster):
     for number in range(910, 920):
         cluster.client.upload(cluster.toys.write(f"{number}.toy", number))
     cluster.gateways[0].kill()
+    cluster.gateways[0].wait()
+    expire_leases(cluster)
     cluster.gateways[0] = cluster.start_gateway()
     cluster.client = cluster.connect(0)
     with queried_meanwhile(cluster.client):
