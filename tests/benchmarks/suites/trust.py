@@ -21,7 +21,7 @@ from tests import faults, full_disk, fuzzing, tiny
 from tests.benchmarks.usage import run, stopwatch
 from tests.conftest import Toys
 from tests.faults import without_models
-from tests.support import COMMAND, eventually, settled
+from tests.support import COMMAND, Product, eventually, settled
 
 
 @contextmanager
@@ -164,13 +164,12 @@ def large_folder(bench):
     """
     count = 10_000 if bench.quick else 100_000
     with scratch(bench) as folder:
-        product, media = without_models(folder, services="image"), folder / "media"
+        product, media = Product(folder / "library", services="image"), folder / "media"
         media.mkdir()
         tiny.write(media / "first.jpg", 0)
-        product.run("index", media, "--category=globalcolor")
+        product.run("index", media)
         repeat_record(product.library, media, count)
-        arguments = [*COMMAND, "index", media, "--category=globalcolor"]
-        used = run(*arguments, env=product.environment)
+        used = run(*COMMAND, "index", media, env=product.environment)
         rows = [
             {"Work": f"Rescan of {count:,} unchanged files", "CPU s": used.cpu, "Wall s": used.wall}
         ]
@@ -203,7 +202,6 @@ def repeat_record(library, media, count):
         file, object = (
             dict(db.execute(f"SELECT * FROM {table}").fetchone()) for table in ("files", "objects")
         )
-        object["stage"], file["wanted"] = 0, object["wanted"]
         for number in range(2, count + 1):
             (path := media / f"{number % 1000}/{number}.jpg").parent.mkdir(exist_ok=True)
             path.touch()
