@@ -141,7 +141,7 @@ def growth(bench):
     photos = [*bench.data.glob("corel1k/images/*"), *bench.data.glob("flickr8k-test/images/*")]
     random.Random(bench.seed).shuffle(photos := sorted(photos))
     rows = []
-    for count in (100, 400) if bench.quick else (300, 1200):
+    for count in (100, 400) if bench.quick else (250, 1000):
         groups, costs = listed(bench, photos[:count], "copy")
         rows.append(costs | {"Groups": len(groups)})
         print(*(" ".join(path.name for path in group) for group in groups), sep="\n")
