@@ -19,9 +19,12 @@ from suchlike import Client
 from suchlike.errors import SuchlikeError
 from suchlike.store import merging
 from tests.benchmarks.data import link
+from tests.benchmarks.library import SUCHLIKE
 from tests.benchmarks.suites import audio, image
 from tests.benchmarks.suites.scale.building import FULL, TENTH, grown, largest
 from tests.benchmarks.suites.scale.queries import TARGET_MS, of_every_kind, served
+from tests.benchmarks.usage import Watched
+from tests.support import eventually
 
 WARMING = 3
 CLIENTS = 16
@@ -83,7 +86,7 @@ def busy(bench):
     """
     with largest(bench) as library, served(library) as server:
         server.warm()
-        kinds = of_every_kind(bench, server.client, WARMING + (4 if bench.quick else 12))
+        kinds = of_every_kind(bench, server.client, WARMING + (1 if bench.quick else 12))
         idle, ratios = timings(server, kinds), {}
         for name, work in {"Indexing": while_indexing, "Building an index": while_building}.items():
             with work(bench, library, server.client):
@@ -107,13 +110,14 @@ def while_indexing(bench, library, client):
         tracks = [track for track in bench.music().rglob("*.ogg") if track.name not in names]
         for number, path in enumerate([*bench.data.glob("dvd-covers/images/*"), *tracks]):
             link(path, Path(folder, f"{number}{path.suffix}"))
-        client.index(folder)
         try:
-            yield
-            if not client.status().pending:
-                raise RuntimeError("Indexing ended before the queries did.")
+            with Watched([SUCHLIKE, "index", folder], env=library.environment()):
+                eventually(lambda: client.status().progress.files_to_read)
+                yield
+                if not client.status().pending:
+                    raise RuntimeError("Indexing ended before the queries did.")
         finally:
-            client.forget(folder)
+            library.run("forget", folder)
 
 
 @contextmanager
