@@ -27,7 +27,7 @@ def surroundings(overlay: Overlay) -> Flaws | None:
         return None
     # Between two shots from the hand, a strip of sky can pass for a frame.
     slivers = all(side.shared.mean() > NEARLY_ALL for side in overlay.sides)
-    if slivers and "more" in beyond and "nothing" not in beyond:
+    if slivers and not overlay.bent and "more" in beyond and "nothing" not in beyond:
         return None
     flaws: Flaws = set(), set()
     for side, kind in enumerate(beyond):
