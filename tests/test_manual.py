@@ -11,12 +11,12 @@ import numpy as np
 import pytest
 import trimesh
 from PIL import Image, ImageDraw
-from tests.web.collection import hummed, played, write_wav
 
 from suchlike.settings import Settings
 from suchlike_image.features.picture import Picture
 from tests import demo
 from tests.support import settled
+from tests.web.collection import hummed, played, write_wav
 
 ROOT = Path(__file__).parent.parent
 PAGES = {path.stem: path.read_text() for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}

@@ -14,12 +14,13 @@ from suchlike.api.maintenance import Findings
 from suchlike.api.stream import Told
 from suchlike.blobs import Blobs
 from suchlike.errors import BadRequest, NotFound, Unavailable
-from suchlike.library import Library, PathLike
+from suchlike.library import Library
 from suchlike.previews import Previews
 from suchlike.service import Excerpt
 from suchlike.settings import Settings
 from suchlike.streaming import Channel
 from suchlike.transports import open_transport, service_names
+from suchlike.user_files import PathLike
 from suchlike_gateway import classes, duplicates, maintenance, training
 from suchlike_gateway.catalogue import Catalogue, jobs, paths, tags, upkeep, views
 from suchlike_gateway.ingest.originals import original

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 
 from suchlike.blobs import OWNER, SCRATCH, Blobs
 from suchlike.errors import BadRequest
-from suchlike.library import shown
 from suchlike.settings import Settings
+from suchlike.user_files import shown
 from suchlike_gateway.catalogue import Catalogue, jobs
 from suchlike_gateway.catalogue.schema import notes, sources, tables
 from suchlike_gateway.catalogue.sql import folder_prefix

@@ -20,10 +20,11 @@ from suchlike.api.maintenance import Findings
 from suchlike.api.stream import MAX_MESSAGE_BYTES, Asked, Told
 from suchlike.asking import Asking, SearchOptions
 from suchlike.errors import BadRequest, Disconnected, TooLarge, error_for
-from suchlike.library import Library, PathLike, absolute, self_contained, shown
+from suchlike.library import Library
 from suchlike.settings import Settings
 from suchlike.staging import Staging
 from suchlike.streaming import Channel, Stream
+from suchlike.user_files import PathLike, absolute, self_contained, shown
 
 DEFAULT_URL = "http://127.0.0.1:4567"
 CONNECT_SECONDS = 10

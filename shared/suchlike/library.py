@@ -12,13 +12,8 @@ from suchlike.api.duplicates import Duplicates
 from suchlike.api.maintenance import Findings
 from suchlike.api.stream import Search
 from suchlike.asking import Asking, SearchOptions, build
-from suchlike.asking import file_term as file_term
 from suchlike.streaming import QUERY_ID, AsyncStream, Channel
-from suchlike.user_files import PathLike as PathLike
-from suchlike.user_files import absolute as absolute
-from suchlike.user_files import read_at_most
-from suchlike.user_files import self_contained as self_contained
-from suchlike.user_files import shown as shown
+from suchlike.user_files import PathLike, absolute, read_at_most
 
 
 class Library(ABC):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from suchlike.errors import NotFound
-from suchlike.library import shown
+from suchlike.user_files import shown
 from suchlike_gateway.catalogue import searchable, tags, wants
 from suchlike_gateway.catalogue.schema import FileState, Stage, files, objects, sources
 from suchlike_gateway.catalogue.sql import in_chunks, under, upsert

@@ -11,8 +11,8 @@ from pyroaring import BitMap
 
 from suchlike import api
 from suchlike.errors import NotFound
-from suchlike.library import shown
 from suchlike.messages import Versions
+from suchlike.user_files import shown
 from suchlike.vectors import SEGMENT_BITS
 from suchlike_gateway.catalogue import filters, tags
 from suchlike_gateway.catalogue.jobs import HAS_FILE, WORKABLE

@@ -75,7 +75,7 @@ def add(
     meshes, or a built-in class. Without it, the built-in class NAME is restored.
     """
     from suchlike.api.classes import NewClass
-    from suchlike.library import shown
+    from suchlike.user_files import shown
 
     settings = common.load_settings(library)
     new = NewClass()
@@ -103,7 +103,7 @@ def add(
 @common.library_option
 def remove(name: str, library: str | None) -> None:
     """Remove a class, and the tags that it gave."""
-    from suchlike.library import shown
+    from suchlike.user_files import shown
 
     settings = common.load_settings(library)
     common.with_library(settings, lambda opened: opened.remove_class(shown(name)))

@@ -52,7 +52,7 @@ def command(
     """
     from suchlike import api
     from suchlike.errors import BadRequest
-    from suchlike.library import shown
+    from suchlike.user_files import shown
     from suchlike_gateway.evaluation.report import render
     from suchlike_gateway.evaluation.run import evaluate
     from suchlike_gateway.evaluation.truth import read_truth

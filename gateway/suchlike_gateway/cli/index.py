@@ -36,7 +36,7 @@ def command(
 ) -> None:
     """Add or rescan files and folders, and wait until they are searchable."""
     from suchlike.errors import Forbidden
-    from suchlike.library import shown
+    from suchlike.user_files import shown
     from suchlike_gateway.ingest.spelling import canonical
 
     settings = common.load_settings(library)

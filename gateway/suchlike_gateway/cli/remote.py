@@ -9,7 +9,7 @@ from pathlib import Path
 
 from suchlike.client import AsyncClient
 from suchlike.errors import NotFound, Unreadable
-from suchlike.library import absolute, self_contained, shown
+from suchlike.user_files import absolute, self_contained, shown
 from suchlike_gateway.cli import common
 from suchlike_gateway.ingest.survey import content_id, is_plainly_no_medium
 from suchlike_gateway.ingest.walk import Walk

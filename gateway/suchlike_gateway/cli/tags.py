@@ -30,7 +30,7 @@ def tag(
     library: str | None,
 ) -> None:
     """Tag files, or give them metadata of your own."""
-    from suchlike.library import shown
+    from suchlike.user_files import shown
 
     if not all("=" in field for field in fields):
         raise click.UsageError("Write --set like 'shelf=B 12'.")

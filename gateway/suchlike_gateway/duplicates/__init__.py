@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from suchlike import api
 from suchlike.api.duplicates import Duplicates, Group
 from suchlike.errors import Crashed, Unavailable
-from suchlike.library import shown
+from suchlike.user_files import shown
 from suchlike_gateway.catalogue import Catalogue, views
 from suchlike_gateway.duplicates import records
 from suchlike_gateway.duplicates.comparing import Comparing

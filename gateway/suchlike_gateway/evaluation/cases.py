@@ -9,7 +9,8 @@ from pathlib import Path
 
 from suchlike.api import ID, Failure, Object
 from suchlike.errors import BadRequest, NotFound
-from suchlike.library import Library, shown
+from suchlike.library import Library
+from suchlike.user_files import shown
 from suchlike_gateway.evaluation.metrics import RELEVANT_GRADE, TOP_GRADE, Ranking
 from suchlike_gateway.evaluation.truth import Classification, Labels, Question, Truth
 

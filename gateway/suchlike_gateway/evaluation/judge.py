@@ -12,8 +12,9 @@ from typing import Self
 import msgspec
 
 from suchlike.api import MAX_LIMIT, Component, Hit, Query, Term
+from suchlike.asking import file_term
 from suchlike.errors import BadRequest, Unavailable
-from suchlike.library import Library, file_term
+from suchlike.library import Library
 from suchlike_gateway.evaluation.cases import Case, Cases
 from suchlike_gateway.evaluation.metrics import Ranking
 

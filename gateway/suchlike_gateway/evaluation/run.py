@@ -7,7 +7,8 @@ from typing import Any
 
 from suchlike.api import CategoryInfo, Failure, Object
 from suchlike.errors import BadRequest, TooLarge, Unreadable
-from suchlike.library import Library, shown
+from suchlike.library import Library
+from suchlike.user_files import shown
 from suchlike_gateway.evaluation import tuning
 from suchlike_gateway.evaluation.cases import Cases, find_cases
 from suchlike_gateway.evaluation.judge import Answer, Judge, Weights

@@ -10,7 +10,7 @@ from litestar import Request, get, post
 from suchlike import api
 from suchlike.errors import BadRequest, Forbidden
 from suchlike.guard import bears
-from suchlike.library import shown
+from suchlike.user_files import shown
 from suchlike_gateway.catalogue import paths
 from suchlike_gateway.gateway import Gateway
 

@@ -9,8 +9,8 @@ from functools import cache
 
 from suchlike import api
 from suchlike.errors import BadRequest, NotFound
-from suchlike.library import shown
 from suchlike.messages import Manifest
+from suchlike.user_files import shown
 from suchlike_gateway.catalogue import jobs, paths, wants
 from suchlike_gateway.ingest.changes import scan_changes, with_accompanied
 from suchlike_gateway.ingest.scan import Sidecars, scan_source

@@ -2,7 +2,7 @@
 
 import os
 
-from suchlike.library import PathLike, absolute
+from suchlike.user_files import PathLike, absolute
 
 
 def canonical(given: PathLike) -> bytes:

@@ -15,8 +15,8 @@ from suchlike.array_files import ArrayFile, Damaged
 from suchlike.blobs import Blobs, object_key
 from suchlike.errors import NotFound, SuchlikeError
 from suchlike.feature_files import FeatureFile
-from suchlike.library import shown
 from suchlike.messages.maintenance import Census, Settle
+from suchlike.user_files import shown
 from suchlike_gateway.catalogue import paths, upkeep
 from suchlike_gateway.catalogue.upkeep import Record
 from suchlike_gateway.ingest.originals import original

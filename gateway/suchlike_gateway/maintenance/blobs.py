@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from suchlike.api.maintenance import Problem
 from suchlike.blobs import Blobs
 from suchlike.errors import NotFound
-from suchlike.library import shown
+from suchlike.user_files import shown
 from suchlike_gateway.catalogue import paths, upkeep
 from suchlike_gateway.classes import records
 from suchlike_gateway.ingest import uploads

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from suchlike import api
 from suchlike.errors import BadRequest, NotFound, SuchlikeError
-from suchlike.library import shown
+from suchlike.user_files import shown
 from suchlike_gateway import tables
 from suchlike_gateway.catalogue import Catalogue, tags
 from suchlike_gateway.catalogue.schema import files, objects
