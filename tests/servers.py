@@ -34,16 +34,14 @@ def program(name):
     return shutil.which(name, path=path) or pytest.skip(f"{name} is not installed")
 
 
-def free_ports(count):
-    with ExitStack() as stack:
-        listeners = [
-            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
-        ]
-        return [listener.getsockname()[1] for listener in listeners]
-
-
 def free_port():
-    return free_ports(1)[0]
+    """Left in TIME_WAIT, so that for a minute only a server that names it can have it."""
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        socket.create_connection(listener.getsockname()),
+    ):
+        listener.accept()[0].close()
+        return listener.getsockname()[1]
 
 
 @contextmanager
@@ -134,7 +132,7 @@ def s3():
         for part in ("master", "volume", "filer", "s3")
         for kind in ("", ".grpc")
     ]
-    ports = dict(zip(parts, free_ports(len(parts)), strict=True))
+    ports = {part: free_port() for part in parts}
     endpoint = f"http://127.0.0.1:{ports['s3.port']}"
     keys = [{"accessKey": ACCESS_KEY, "secretKey": SECRET_KEY}]
     identity = {"name": "test", "credentials": keys, "actions": ["Admin", "Read", "Write", "List"]}

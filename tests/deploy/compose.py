@@ -50,7 +50,7 @@ class Stack:
         user = self._services["postgres"]["environment"]["POSTGRES_USER"]
         key = self._services["qdrant"]["environment"]["QDRANT__SERVICE__API_KEY"]
         database, store = map(exits.enter_context, (servers.postgres(user), qdrant(key)))
-        client_port, monitor_port = servers.free_ports(2)
+        client_port, monitor_port = servers.free_port(), servers.free_port()
         self._places = {
             "/media": str(media),
             "file:///blobs": (scratch / "blobs").as_uri(),
