@@ -57,7 +57,8 @@ class SuspectPicture(Suspect):
     def frames(self, side: int) -> Iterator[Array]:
         with self.opened() as source, open_image(source.path) as image:
             # JPEG's own reduction, if taken further than this, marks the edges of small print.
-            image.draft(None, [math.ceil(length * side / max(image.size)) for length in image.size])
+            width, height = (math.ceil(length * side / max(image.size)) for length in image.size)
+            image.draft(None, (width, height))
             for frame in frames_of(image):
                 self.alive()
                 yield upright(frame, 0, side).rgb

@@ -82,7 +82,7 @@ class SuspectModel(Suspect):
         """Lengths that no turn or order of the vertices changes, and noise hardly does."""
         count = len(self.radii)
         rings = [ring.mean() for ring in np.array_split(self.radii, min(RINGS, count))]
-        return np.r_[rings, np.linalg.svd(self.offsets, compute_uv=False) / math.sqrt(count)]
+        return np.append(rings, np.linalg.svd(self.offsets, compute_uv=False) / math.sqrt(count))
 
     @property
     def is_regular(self) -> bool:
