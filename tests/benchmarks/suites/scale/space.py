@@ -17,7 +17,7 @@ def sizes(bench):
 
     With the standard features, in blocks on disk. Points and collections are those of the large
     library; feature files, previews and the cost of indexing, start-up included, are those of its
-    real files. The real videos have a shot every 4 seconds, and are at most 720 lines high.
+    real files. The real videos have a shot about every 4 seconds.
     """
     share, rows = TENTH if bench.quick else FULL, []
     with grown(bench, share) as library:

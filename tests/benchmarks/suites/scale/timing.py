@@ -145,7 +145,9 @@ def load(bench):
     """16 clients for 10 minutes
 
     Each sends queries of all kinds in turn, with no pause. Private memory is what the processes
-    allocated; the rest of the resident size is mapped files, which the system can take back.
+    allocated; the rest of the resident size is mapped files, which the system can take back. The
+    sum of resident sizes counts a page for each mapping of it, and Qdrant maps its vectors twice.
+    The memory that is really taken is the proportional set size, in the second row.
     """
     seconds, outcomes, times = 30 if bench.quick else 600, Counter(), []
     with largest(bench) as library, served(library) as server:
@@ -175,8 +177,9 @@ def load(bench):
             for _ in range(5):
                 time.sleep(seconds / 5)
                 root = psutil.Process(server.server.process.pid)
-                sizes = [each.memory_info() for each in (root, *root.children(recursive=True))]
+                sizes = [each.memory_full_info() for each in (root, *root.children(recursive=True))]
                 memory["Resident"].append(sum(size.rss for size in sizes))
+                memory["Shared pages counted once"].append(sum(size.pss for size in sizes))
                 memory["Private"].append(sum(size.rss - size.shared for size in sizes))
             list(asking)
     bench.table(
