@@ -32,7 +32,7 @@ from suchlike.vectors import (
 ABOUT, INDEX = "about.json", "index"
 EXACT_ROWS = 4096
 """When a filter leaves no more than this, all are compared."""
-MOST_MAPPED_BYTES = 48 << 20
+MOST_MAPPED_BYTES = 4 << 20
 """More rows are read instead: touching a mapped one brings megabytes around it into the process."""
 DISTANCES_AT_ONCE = 1 << 22
 OVERSAMPLING, SPARE_CANDIDATES = 2, 32

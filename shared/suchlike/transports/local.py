@@ -24,6 +24,7 @@ TUNING = {
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
 }
+RESERVES = ("MALLOC_TOP_PAD_", "MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_")
 
 
 class LocalTransport(Transport):
@@ -85,6 +86,8 @@ class _Pool:
         self._environment = {**os.environ, **settings.environment(), **TUNING}
         if lane != "query":
             self._environment |= {"OMP_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
+        else:  # These stay, and so would whatever they keep in reserve.
+            self._environment |= dict.fromkeys(RESERVES, str(16 << 20))
         self._workers: set[_Worker] = set()
         self._idle: dict[_Worker, asyncio.TimerHandle | None] = {}
 
