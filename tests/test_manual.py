@@ -63,7 +63,7 @@ def write_examples(folder, samples):
         for name in ("vase.ply", "wine-glass.ply"):
             shutil.copy(samples / "model3d" / name, folder / place)
     texts = {
-        "truth.csv": truth,
+        "truth.csv": truth + "".join(f"{name},{name},,\n" for name in names[:3]),  # For --tune.
         "catalogue.csv": blocks("csv", "searching")[0],
         "query.json": blocks("json", "searching")[0],
         "goblet.py": blocks("python", "classes")[0],

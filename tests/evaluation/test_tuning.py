@@ -14,7 +14,7 @@ OBJECTS = [f"{number:02}" for number in range(40)]
 
 def results(scores, verified=()):
     hits = [
-        Hit(key, key, [], "image", "", score, {}, key in verified, [])
+        Hit(key, key, [], "image", "", [], {}, score, {}, {}, key in verified, [])
         for key, score in scores.items()
     ]
     return sorted(hits, key=lambda hit: -hit.score)
