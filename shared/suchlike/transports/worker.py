@@ -20,6 +20,7 @@ from suchlike.settings import Settings
 from suchlike.startup import start_lean
 from suchlike.tracing import accounting, log_event, request_id, start_logging
 from suchlike.transports import ENTRY_POINTS
+from suchlike.transports.heap import trimmer
 
 if TYPE_CHECKING:
     from suchlike.runtime import Runtime
@@ -46,7 +47,7 @@ def main(lane: str) -> None:
     start_logging(settings)
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_receive, args=(sys.stdin.buffer, requests), daemon=True).start()
-    last_sent = time.monotonic()
+    last_sent, trim_soon = time.monotonic(), trimmer()
 
     def send(content: bytes) -> None:
         nonlocal last_sent
@@ -64,6 +65,7 @@ def main(lane: str) -> None:
     while True:
         service, _, wire = requests.get().partition(b"\0")
         send(answer(service.decode(), wire, alive))
+        trim_soon()
 
 
 def _receive(pipe: BinaryIO, requests: queue.SimpleQueue[bytes]) -> None:
