@@ -9,7 +9,7 @@ from av.container import InputContainer
 
 from suchlike.errors import BadRequest, Unreadable
 from suchlike.service import Preview, Source, Summary, TermInput
-from suchlike_audio.features.containers import audio_frames, open_container
+from suchlike_audio.features.containers import audio_frames, family_of, format_of, open_container
 from suchlike_audio.features.played import PlayedSound, played_blocks
 from suchlike_audio.features.sound import QUERY_SECONDS, SILENCE, Sound, SoundBlocks, query_sound
 from suchlike_audio.features.tags import tags_of
@@ -59,7 +59,7 @@ def _decode_recording(source: Source) -> Iterator[object]:
             {
                 **tags_of(container.metadata, stream.metadata),
                 "duration": round(blocks.duration, 3),
-                "format": container.format.name.split(",")[0],
+                "format": format_of(container, source.path, pictured=False),
                 "codec": stream.cctx.codec.canonical_name,
                 "sample_rate": stream.cctx.sample_rate,
                 "channels": stream.cctx.channels,
@@ -107,14 +107,14 @@ def _sounds(stream: av.AudioStream, blocks: SoundBlocks) -> Iterator[Sound]:
 def _is_cut_short(path: Path, stream: av.AudioStream, seconds: float) -> bool:
     """Whether the header promises clearly more than the file holds."""
     size = path.stat().st_size
-    if stream.container.format.name == "wav":
+    if family_of(stream.container) == "wav":
         # FFmpeg goes by the size of the file here, not by the header.
         with path.open("rb") as file:
             head = file.read(8)
         promised = int.from_bytes(head[4:], "little")
         return head[:4] == b"RIFF" and 1.1 * size < promised < UNKNOWN_SIZE
     # Other formats state no length, or one that counts from a broadcast's own clock.
-    if stream.container.format.name.split(",")[0] not in ("aiff", "flac", "mov", "mp3", "wv"):
+    if family_of(stream.container) not in ("aiff", "flac", "mov", "mp3", "wv"):
         return False
     declared = float((stream.duration or 0) * (stream.time_base or 0))
     # With no length in the header, FFmpeg guesses one from the size and the first bit rate.

@@ -10,7 +10,7 @@ from av.stream import Stream
 from suchlike.api import Metadata
 from suchlike.errors import Unreadable
 from suchlike.service import Source, Summary
-from suchlike_audio.features.containers import open_container
+from suchlike_audio.features.containers import format_of, open_container
 from suchlike_audio.features.sound import Sound, SoundBlocks
 from suchlike_audio.features.tags import tags_of
 from suchlike_image.features.picture import PREVIEW_SIDE, Picture, resized
@@ -67,7 +67,7 @@ def _read(source: Source, wanted: frozenset[type], progress: Progress) -> Iterat
             size = last.display.size_within(PREVIEW_SIDE)
             yield Picture(resized(last.footage.frames[0], *size)).preview()
         shots = list(pairwise([0.0, *progress.shot_starts[1:], movie.duration]))
-        yield Summary(shots, _metadata(movie, last.display))
+        yield Summary(shots, _metadata(source, movie, last.display))
 
 
 def analysed(
@@ -95,14 +95,14 @@ def analysed(
     yield from map(SubtitleTrack, cues.values())
 
 
-def _metadata(movie: Movie, display: Display) -> Metadata:
+def _metadata(source: Source, movie: Movie, display: Display) -> Metadata:
     return {
         **tags_of(movie.container.metadata),
         "width": display.width,
         "height": display.height,
         "duration": round(movie.duration, 3),
         "frame_rate": round(movie.rate, 3),
-        "format": movie.format,
+        "format": format_of(movie.container, source.path, pictured=True),
         "codec": movie.picture.codec_context.codec.canonical_name,
         "sound": movie.sound is not None,
     }

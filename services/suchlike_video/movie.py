@@ -11,7 +11,7 @@ from av.format import Flags
 from av.stream import Disposition, Stream
 
 from suchlike.errors import TooLarge, Unreadable
-from suchlike_audio.features.containers import open_container
+from suchlike_audio.features.containers import family_of, open_container
 from suchlike_audio.features.downmix import GAP_SECONDS
 from suchlike_video.display import HD_LINES
 
@@ -46,7 +46,7 @@ def open_movie(path: Path) -> Iterator[Movie]:
 class Movie:
     def __init__(self, container: InputContainer) -> None:
         self.container = container
-        self.format = container.format.name.split(",")[0]
+        self._family = family_of(container)
         self.picture = _main_picture(container)
         sound = container.streams.best("audio")
         self.sound = sound if isinstance(sound, av.AudioStream) and sound.cctx else None
@@ -63,9 +63,9 @@ class Movie:
     @property
     def stated_duration(self) -> float:
         """0 in formats for which FFmpeg only guesses one."""
-        if self.format == "avi":  # FFmpeg scales an AVI's duration to the size of the file.
+        if self._family == "avi":  # FFmpeg scales an AVI's duration to the size of the file.
             return float(self.picture.frames * (self.picture.time_base or 0))
-        if self.format not in STATE_THEIR_LENGTH:
+        if self._family not in STATE_THEIR_LENGTH:
             return 0
         return (self.container.duration or 0) / av.time_base
 
@@ -111,7 +111,7 @@ class Movie:
             for frame in frames:
                 if isinstance(frame, av.VideoFrame):
                     # In AVI, FFmpeg's guesses of presentation times are out of order.
-                    yield self._clock(frame.dts if self.format == "avi" else frame.pts), frame
+                    yield self._clock(frame.dts if self._family == "avi" else frame.pts), frame
                 else:
                     yield time if frame.time is None else frame.time - self._origin, frame
 

@@ -88,6 +88,23 @@ def test_the_same_excerpt_finds_it_however_it_was_saved(shelf, tmp_path, name):
     assert shelf.search(tmp_path / "excerpt.mp3")["fingerprint"].at[0] == pytest.approx(9, abs=0.25)
 
 
+@pytest.mark.parametrize(
+    ("name", "codec", "known_as"),
+    [
+        ("a.m4a", "aac", "m4a"),
+        ("a.mp4", "aac", "m4a"),
+        ("a.3gp", "aac", "m4a"),
+        ("a.mov", "aac", "mov"),
+        ("a.mka", "flac", "mka"),
+        ("a.webm", "libopus", "webm"),
+        ("a.flac", "flac", "flac"),
+    ],
+)
+def test_a_format_has_the_name_that_people_know(shelf, tmp_path, name, codec, known_as):
+    path = write(tmp_path / name, noise(1), 16_000, codec).rename(tmp_path / "unnamed")
+    assert shelf.add(path).metadata["format"] == known_as
+
+
 def test_a_video_is_not_audio(tmp_path):
     with av.open(tmp_path / "film.mkv", "w") as container:
         container.add_stream("flac", RATE)

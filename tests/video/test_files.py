@@ -37,6 +37,8 @@ STILL = scenery(3)
     ("name", "codec", "sound_codec"),
     [
         ("a.mp4", "libx264", "aac"),
+        ("a.mov", "libx264", "aac"),
+        ("a.3gp", "libx264", None),
         ("a.mkv", "libx264", "flac"),
         ("a.webm", "libvpx", "libopus"),
         ("a.avi", "libx264", "mp3"),
@@ -54,6 +56,7 @@ def test_formats_give_the_same_shots(tmp_path, name, codec, sound_codec):
     assert SERVICE.recognises(Source(path))
     assert np.ravel(summary(path).segments) == pytest.approx([0, 2, 2, 4], abs=0.13)
     assert len(read(path, Sound)) == bool(sound_codec)
+    assert summary(path).metadata["format"] == path.suffix[1:].replace("mpg", "mpeg")
 
 
 def test_the_content_decides_whatever_the_name(tmp_path):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import av
-from av.container import InputContainer
+from av.container import Container, InputContainer
 
 from suchlike.errors import TooLarge, Unreadable
 from suchlike_audio.features.sound import MAX_HOURS
@@ -17,6 +17,14 @@ FORMATS = (
     "obu,ogg,rm,smk,swf,wtv,yuv4mpegpipe"
 )
 STATE_THEIR_LENGTH = ("aiff", "flac", "mov", "w64", "wav", "wv")
+KNOWN_AS = {
+    "asf": ("wma", "wmv"),
+    "matroska": ("mka", "mkv"),
+    "mov": ("m4a", "mp4"),
+    "mpegts": ("ts", "ts"),
+}
+"""FFmpeg names a family of formats. People name a file with sound only, and one with a picture."""
+BRANDS = {"qt": "mov", "3g": "3gp"}
 LONGEST_PACKET_SECONDS = 2
 LOWEST_RATE = 1000
 """Below this, resampling would blow a small file up to hours."""
@@ -37,14 +45,29 @@ def open_container(path: Path) -> InputContainer:
         ) from None
 
 
+def family_of(container: Container) -> str:
+    """FFmpeg's name, such as "mov" for MP4 too."""
+    return container.format.name.split(",")[0]
+
+
+def format_of(container: InputContainer, path: Path, pictured: bool) -> str:
+    """The name that people know, by the content."""
+    family = family_of(container)
+    if family == "matroska":
+        with path.open("rb") as file:
+            if b"webm" in file.read(64):  # The header's DocType, which FFmpeg does not pass on.
+                return "webm"
+    # QuickTime is older than brands. Phones put that of 3GP on M4A recordings too.
+    if family == "mov" and (brand := BRANDS.get(container.metadata.get("major_brand", "qt")[:2])):
+        return "m4a" if brand == "3gp" and not pictured else brand
+    return KNOWN_AS.get(family, (family, family))[pictured]
+
+
 def audio_frames(stream: av.AudioStream) -> Iterator[av.AudioFrame]:
     """The stream from the container's position on. Like a player, it mutes damaged packets."""
     assert isinstance(stream.container, InputContainer)
     seconds = (stream.duration or 0) * (stream.time_base or 0)
-    if (
-        seconds > MAX_HOURS * 3600
-        and stream.container.format.name.split(",")[0] in STATE_THEIR_LENGTH
-    ):
+    if seconds > MAX_HOURS * 3600 and family_of(stream.container) in STATE_THEIR_LENGTH:
         raise TooLarge(f"The recording is longer than {MAX_HOURS} hours.")
     if 0 < stream.cctx.sample_rate < LOWEST_RATE:
         raise Unreadable(f"The sample rate is {stream.cctx.sample_rate} Hz, which holds no sound.")
