@@ -90,10 +90,12 @@ class Gateway(Library):
         await self.catalogue.write(tags.annotate, {entry.id: change})
         return await self.object_by_id(id)
 
-    async def import_table(self, content: bytes, folder: Path | None) -> api.Imported:
+    async def import_table(
+        self, content: bytes, folder: Path | None, encoding: str = "utf-8"
+    ) -> api.Imported:
         from suchlike_gateway.tables import metadata
 
-        entries = await asyncio.to_thread(metadata.read, content)
+        entries = await asyncio.to_thread(metadata.read, content, encoding)
         place = Path(os.fsdecode(canonical(folder))) if folder else None
         return await metadata.apply(self.catalogue, entries, place)
 

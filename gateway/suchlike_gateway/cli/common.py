@@ -20,6 +20,9 @@ STOP_SECONDS = 1.6
 library_option = click.option(
     "--library", type=click.Path(file_okay=False), help="Where the index is kept."
 )
+encoding_option = click.option(
+    "--encoding", default="utf-8", show_default=True, metavar="NAME", help="Such as windows-1252."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the API's reply.")
 
 

@@ -41,10 +41,15 @@ async def tags(gateway: Gateway) -> list[api.TagCount]:
 
 @post("/v1/metadata", status_code=200, request_max_body_size=api.MAX_TABLE_BYTES)
 async def import_metadata(
-    request: Request[Any, Any, Any], gateway: Gateway, folder: str | None = None
+    request: Request[Any, Any, Any],
+    gateway: Gateway,
+    folder: str | None = None,
+    encoding: str = "utf-8",
 ) -> api.Imported:
     """Sets tags and metadata from a CSV body. Paths in it start at `folder`, a `file:` URI."""
-    return await gateway.import_table(await request.body(), _path(folder) if folder else None)
+    return await gateway.import_table(
+        await request.body(), _path(folder) if folder else None, encoding
+    )
 
 
 @get("/v1/paths")

@@ -12,19 +12,19 @@ from suchlike.api import MAX_TABLE_BYTES
 from suchlike.errors import BadRequest, TooLarge
 from suchlike_gateway.catalogue.tags import field_name
 
-ENCODINGS = ["utf-8", "cp1252"]
 DELIMITERS = ",;\t|"
 ROWS_ABOVE_HEADER = 50
 
 Row = dict[str, str]
 
 
-def text_of(content: bytes) -> str:
+def text_of(content: bytes, encoding: str = "utf-8") -> str:
+    """A byte-order mark overrules `encoding`."""
     if len(content) > MAX_TABLE_BYTES:
         raise TooLarge(f"A table may have {MAX_TABLE_BYTES // 10**6} MB.")
     if not content:
         raise BadRequest("The table is empty.")
-    return UnicodeDammit(content, user_encodings=ENCODINGS).unicode_markup or ""
+    return UnicodeDammit(content, user_encodings=[encoding, "cp1252"]).unicode_markup or ""
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,12 @@ class Table:
 def table_of(text: str, is_header: Callable[[set[str]], bool], needs: str) -> Table:
     """`needs` describes the header, which also shows the delimiter."""
     lines = io.StringIO(text, newline=None).readlines()
+    if "\0" in text:
+        line = next(number for number, one in enumerate(lines, 1) if "\0" in one)
+        raise BadRequest(
+            f"Line {line} has a NUL character. The table must be saved as CSV, "
+            "and if it is UTF-16, needs --encoding utf-16le or utf-16be."
+        )
     for start in range(min(len(lines), ROWS_ABOVE_HEADER)):
         headers = [(*_header(lines, start, delimiter), delimiter) for delimiter in DELIMITERS]
         if fitting := [header for header in headers if is_header(set(header[0]))]:
