@@ -23,6 +23,7 @@ from suchlike.transports import open_transport, service_names
 from suchlike.user_files import PathLike
 from suchlike_gateway import classes, duplicates, maintenance, training
 from suchlike_gateway.catalogue import Catalogue, jobs, paths, tags, upkeep, views
+from suchlike_gateway.catalogue.status import status_of
 from suchlike_gateway.ingest.originals import original
 from suchlike_gateway.ingest.pipeline import Pipeline
 from suchlike_gateway.ingest.spelling import canonical
@@ -184,7 +185,7 @@ class Gateway(Library):
     async def status(self) -> api.Status:
         # Counted first: by the time a scan ends, the catalogue shows what it found.
         scans = self.pipeline.intake.scans
-        status = await self.catalogue.read(views.status, self.registry.names)
+        status = await self.catalogue.read(status_of, self.registry.names)
         status.progress.scans = scans
         status.pending += scans + len(
             await self.catalogue.read(upkeep.refills, self.registry.names)

@@ -9,7 +9,7 @@ import threading
 import pytest
 import sqlalchemy as sa
 
-from suchlike_gateway.catalogue import paths
+from suchlike_gateway.catalogue import paths, scans
 from suchlike_gateway.catalogue.schema import tables
 from suchlike_gateway.ingest.changes import scan_changes, with_accompanied
 from suchlike_gateway.ingest.scan import scan_source
@@ -26,18 +26,18 @@ class Source:
 
     def whole(self):
         walk = Walk(
-            self.root, b"/library", paths.known_under(self.db, self.root), threading.Event()
+            self.root, b"/library", scans.known_under(self.db, self.root), threading.Event()
         )
-        return scan_source(walk, paths.drives_under(self.db, self.root), SIDECARS)
+        return scan_source(walk, scans.drives_under(self.db, self.root), SIDECARS)
 
     def part(self, *changed):
         places = with_accompanied(set(map(bytes, changed)), SIDECARS, names_in)
-        around = paths.around(self.db, self.root, places)
+        around = scans.around(self.db, self.root, places)
         walk = Walk(self.root, b"/library", around.forgotten, threading.Event())
         return scan_changes(walk, around, SIDECARS)
 
     def record(self):
-        paths.record_scans(self.db, [self.whole()], "", False)
+        scans.record_scans(self.db, [self.whole()], "", False)
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from suchlike_gateway.catalogue.paths import Inner, Known
+from suchlike_gateway.catalogue.scans import Inner, Known
 from suchlike_gateway.catalogue.schema import FileState
 from suchlike_gateway.ingest.scan import scan_source
 from suchlike_gateway.ingest.walk import Walk

@@ -13,6 +13,7 @@ from suchlike.messages import Extracted, Manifest, Versions
 from suchlike.vectors import SEGMENT_BITS
 from suchlike_gateway.catalogue import paths, searchable, wants
 from suchlike_gateway.catalogue.schema import (
+    OF_OBJECT,
     FileState,
     Stage,
     facts,
@@ -24,7 +25,7 @@ from suchlike_gateway.catalogue.schema import (
 )
 from suchlike_gateway.catalogue.sql import in_chunks, upsert
 
-LEASE_SECONDS = 30
+LEASE_SECONDS, RENEWAL_SECONDS = 30, 10
 SURVEY_LEASE = "survey-lease"
 
 HAS_FILE = sa.exists().where(files.c.object == objects.c.number)
@@ -246,7 +247,5 @@ def _change(db: sa.Connection, changes: Mapping[int, dict[str, Any]]) -> None:
 
 
 def _clear(db: sa.Connection, numbers: Sequence[int]) -> None:
-    ranges = [{"first": n << SEGMENT_BITS, "last": ((n + 1) << SEGMENT_BITS) - 1} for n in numbers]
-    within = segments.c.key.between(sa.bindparam("first"), sa.bindparam("last"))
-    db.execute(segments.delete().where(within), ranges)
+    db.execute(segments.delete().where(OF_OBJECT), [{"object": number} for number in numbers])
     db.execute(facts.delete().where(facts.c.object.in_(numbers)))

@@ -4,6 +4,8 @@ from enum import IntEnum
 
 import sqlalchemy as sa
 
+from suchlike.vectors import SEGMENT_BITS
+
 REVISION = "2"
 
 tables = sa.MetaData()
@@ -96,6 +98,9 @@ segments = sa.Table(
     sa.Column("start", sa.Double, nullable=False),
     sa.Column("end", sa.Double, nullable=False),
 )
+_FIRST_KEY = sa.bindparam("object", type_=sa.BigInteger) * (1 << SEGMENT_BITS)
+OF_OBJECT = (segments.c.key >= _FIRST_KEY) & (segments.c.key < _FIRST_KEY + (1 << SEGMENT_BITS))
+"""The segments of the object whose number is the parameter `object`."""
 
 # Metadata again, in the form that filters use.
 facts = sa.Table(

@@ -24,6 +24,7 @@ RESERVED = (
 """Filters and players give these fields a meaning of their own."""
 NOT_ISO = re.compile(r"(?!\d{4}(?:-\d\d|[^\d:/.-]|$))\d")
 """A date that would compare wrongly."""
+BY_USER = ~tags.c.by_class
 
 
 def tidy(text: str) -> str:
@@ -127,22 +128,19 @@ def _changed(fields: api.Metadata, change: api.Annotation) -> api.Metadata:
     return changed
 
 
-def pass_on(db: sa.Connection, old_id: str, new_id: str) -> None:
-    """A path has new content: what the user said of the old holds for it too.
+def is_described(db: sa.Connection, id: str) -> bool:
+    """By the user, with a tag or a field."""
+    tagged = db.scalar(sa.select(sa.exists().where(tags.c.id == id, BY_USER)))
+    return bool(tagged or _annotations_of(db, [id]).get(id))
 
-    Unless that content is a file of the library which the user has described, and which moved here.
-    """
-    own_tags, fields = ~tags.c.by_class, _annotations_of(db, [old_id, new_id])
-    is_described = fields.get(new_id) or db.scalar(
-        sa.select(tags.c.id).where(tags.c.id == new_id, own_tags)
-    )
-    if is_described and db.scalar(sa.select(objects.c.version).where(objects.c.id == new_id)):
-        return
+
+def pass_on(db: sa.Connection, old_id: str, new_id: str) -> None:
+    """What the user said of the old content holds for the new one too."""
     # What is left from an earlier version, to which an edit went back, is out of date.
-    db.execute(tags.delete().where(tags.c.id == new_id, own_tags))
-    theirs = db.execute(sa.select(tags).where(tags.c.id == old_id, own_tags))
+    db.execute(tags.delete().where(tags.c.id == new_id, BY_USER))
+    theirs = db.execute(sa.select(tags).where(tags.c.id == old_id, BY_USER))
     upsert(db, tags, [{**row, "id": new_id} for row in theirs.mappings()])
-    if fields:
+    if fields := _annotations_of(db, [old_id, new_id]):
         upsert(db, annotations, [{"id": new_id, "fields": fields.get(old_id, {})}])
 
 

@@ -1,4 +1,4 @@
-"""What users see of the catalogue: visible objects, and the state of ingest."""
+"""What users see of the catalogue: visible objects and their segments."""
 
 import json
 import operator
@@ -15,20 +15,17 @@ from suchlike.messages import Versions
 from suchlike.user_files import shown
 from suchlike.vectors import SEGMENT_BITS
 from suchlike_gateway.catalogue import filters, tags
-from suchlike_gateway.catalogue.jobs import HAS_FILE, WORKABLE
+from suchlike_gateway.catalogue.jobs import HAS_FILE
 from suchlike_gateway.catalogue.schema import (
-    FileState,
-    Stage,
+    OF_OBJECT,
     files,
     objects,
     segments,
-    sources,
 )
 from suchlike_gateway.catalogue.searchable import METADATA, WITH_ANNOTATIONS, metadata_of
 from suchlike_gateway.catalogue.sql import bitmap, in_chunks
 
 VISIBLE = (objects.c.version > 0) & HAS_FILE
-MAX_FAILURES_LISTED = 10_000
 
 
 @dataclass
@@ -73,10 +70,10 @@ def entries(db: sa.Connection, numbers: Iterable[int]) -> dict[int, Entry]:
 def hidden(db: sa.Connection) -> BitMap:
     """Objects that may have points but are not visible: deleted, or not yet committed."""
     unfinished = (objects.c.version == 0) & objects.c.lessee.is_not(None)
-    return _without_files(db) | bitmap(db, sa.select(objects.c.number).where(unfinished))
+    return without_files(db) | bitmap(db, sa.select(objects.c.number).where(unfinished))
 
 
-def _without_files(db: sa.Connection) -> BitMap:
+def without_files(db: sa.Connection) -> BitMap:
     """There are seldom any, and counting shows that quickly."""
     held, count = sa.select(files.c.object), sa.func.count
     if db.scalar(sa.select(count(files.c.object.distinct()))) == db.scalar(
@@ -151,16 +148,14 @@ def around(db: sa.Connection, keys: Sequence[int], seconds: float, limit: int) -
     found: dict[int, None] = {}
     known = spans(db, keys)
     near = sa.select(segments.c.key).where(
-        segments.c.key.between(sa.bindparam("first"), sa.bindparam("last")),
+        OF_OBJECT,
         segments.c.end >= sa.bindparam("start"),
         segments.c.start <= sa.bindparam("end"),
     )
     for key in filter(known.__contains__, keys):
-        (start, end), last = known[key], key | (1 << SEGMENT_BITS) - 1
-        bounds = {"first": key >> SEGMENT_BITS << SEGMENT_BITS, "last": last}
-        found |= dict.fromkeys(
-            db.scalars(near, bounds | {"start": start - seconds, "end": end + seconds})
-        )
+        start, end = known[key]
+        bounds = {"object": key >> SEGMENT_BITS, "start": start - seconds, "end": end + seconds}
+        found |= dict.fromkeys(db.scalars(near, bounds))
         if len(found) >= limit:
             break
     return list(found)[:limit]
@@ -171,10 +166,9 @@ def details(
 ) -> tuple[Entry, list[api.Segment], Versions, list[api.Membership]]:
     found = entry(db, id)
     extracted = db.scalar(sa.select(objects.c.extracted).where(objects.c.number == found.number))
-    first = found.number << SEGMENT_BITS
-    theirs = segments.c.key.between(first, first + (1 << SEGMENT_BITS) - 1)
-    rows = db.execute(sa.select(segments).where(theirs).order_by(segments.c.key))
-    listed = [api.Segment(f"{id}-{key - first}", start, end) for key, start, end in rows]
+    theirs = sa.select(segments.c.start, segments.c.end).where(OF_OBJECT).order_by(segments.c.key)
+    rows = db.execute(theirs, {"object": found.number})
+    listed = [api.Segment(f"{id}-{position}", *times) for position, times in enumerate(rows)]
     return found, listed, json.loads(str(extracted)), tags.memberships(db, id)
 
 
@@ -219,54 +213,3 @@ def present_media_types(db: sa.Connection, among: Iterable[str]) -> list[str]:
         return db.scalar(one.limit(1)) is not None
 
     return list(filter(present, among))
-
-
-def status(db: sa.Connection, media_types: Sequence[str]) -> api.Status:
-    count, size = sa.func.count(), sa.func.coalesce(sa.func.sum(objects.c.size), 0)
-    visible = sa.select(objects.c.media_type, count).group_by(objects.c.media_type)
-    visible = visible.where(VISIBLE if _without_files(db) else objects.c.version > 0)
-    staged = objects.c.stage.in_([Stage.READ, Stage.RECOGNISE])
-    work: dict[int, tuple[int, int]] = defaultdict(lambda: (0, 0))
-    for stage, objects_left, bytes_left in db.execute(
-        sa.select(objects.c.stage, count, size)
-        .where(staged, WORKABLE, objects.c.media_type.in_(media_types))
-        .group_by(objects.c.stage)
-    ):
-        work[stage] = objects_left, int(bytes_left)
-    new_files, new_bytes = db.execute(
-        sa.select(count, sa.func.sum(files.c.size)).where(files.c.state == FileState.NEW)
-    ).one()
-    progress = api.Progress(
-        files_to_read=new_files + work[Stage.READ][0],
-        bytes_to_read=int(new_bytes or 0) + work[Stage.READ][1],
-        objects_to_recognise=work[Stage.RECOGNISE][0],
-    )
-    postponed = (
-        sa.select(objects.c.postponed, count)
-        .where(staged, objects.c.postponed.is_not(None), HAS_FILE)
-        .group_by(objects.c.postponed)
-    )
-    offline = db.scalars(sa.select(sources.c.path).where(~sources.c.online))
-    return api.Status(
-        objects=dict.fromkeys(media_types, 0) | dict(db.execute(visible).tuples().all()),
-        pending=progress.files_to_read + progress.objects_to_recognise,
-        progress=progress,
-        failed=_failures(db),
-        postponed=[api.Postponed(*row) for row in db.execute(postponed)],
-        offline=sorted(map(shown, offline)),
-        services={},
-    )
-
-
-def _failures(db: sa.Connection) -> list[api.Failure]:
-    of_files = sa.select(files.c.path, files.c.failure).where(files.c.failure.is_not(None))
-    of_objects = (
-        sa.select(files.c.path, objects.c.failure)
-        .join_from(objects, files)
-        .where(objects.c.stage.in_([Stage.READ, Stage.RECOGNISE]), objects.c.failure.is_not(None))
-        .where(files.c.state == FileState.SEEN)
-    )
-    rows = db.execute(
-        sa.union_all(of_files, of_objects).order_by("path").limit(MAX_FAILURES_LISTED)
-    )
-    return [api.Failure(shown(path), reason) for path, reason in rows]

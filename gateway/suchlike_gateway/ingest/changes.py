@@ -4,7 +4,8 @@ import os
 from collections.abc import Callable, Collection
 from dataclasses import replace
 
-from suchlike_gateway.catalogue.paths import Around, Scan, lineage
+from suchlike_gateway.catalogue.paths import lineage
+from suchlike_gateway.catalogue.scans import Around, Scan
 from suchlike_gateway.catalogue.schema import FileState
 from suchlike_gateway.ingest.scan import Sidecars, beside, look
 from suchlike_gateway.ingest.walk import Walk

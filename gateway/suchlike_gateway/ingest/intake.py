@@ -11,7 +11,7 @@ from suchlike import api
 from suchlike.errors import BadRequest, NotFound
 from suchlike.messages import Manifest
 from suchlike.user_files import shown
-from suchlike_gateway.catalogue import jobs, paths, wants
+from suchlike_gateway.catalogue import jobs, paths, scans, wants
 from suchlike_gateway.ingest.changes import scan_changes, with_accompanied
 from suchlike_gateway.ingest.scan import Sidecars, scan_source
 from suchlike_gateway.ingest.spelling import canonical
@@ -40,23 +40,23 @@ class Intake:
                 raise BadRequest(
                     f"No category is named {unknown[0]}. There are: {', '.join(offered)}."
                 )
-            scans = await self._scan(roots, _sidecars(manifests))
+            found = await self._scan(roots, _sidecars(manifests))
             wanted = wants.wanting(profile, categories)
-            await self._catalogue.write(paths.record_scans, scans, wanted, bool(categories))
+            await self._catalogue.write(scans.record_scans, found, wanted, bool(categories))
             await self._catalogue.write(jobs.replan, manifests)
 
     async def rescan(self, changes: Mapping[bytes, Collection[bytes]]) -> None:
         """Takes the changed paths in each root. A root among its own paths is scanned whole."""
         async with self._scanning():
             manifests = (await self._registry.offer()).manifests
-            sidecars, scans, whole = _sidecars(manifests), [], []
+            sidecars, found, whole = _sidecars(manifests), [], []
             for root in changes.keys() & await self._catalogue.read(paths.source_paths):
                 if scan := await self._scan_changes(root, changes[root], sidecars):
-                    scans.append(scan)
+                    found.append(scan)
                 else:
                     whole.append(root)
-            scans += await self._scan(sorted(whole), sidecars)
-            await self._catalogue.write(paths.record_scans, scans, "", False)
+            found += await self._scan(sorted(whole), sidecars)
+            await self._catalogue.write(scans.record_scans, found, "", False)
             if whole:
                 await self._catalogue.write(jobs.replan, manifests)
 
@@ -78,27 +78,27 @@ class Intake:
         finally:
             self.scans -= 1
 
-    async def _scan(self, roots: Sequence[bytes], sidecars: Sidecars) -> list[paths.Scan]:
-        listings, scans = cache(names_in), []
+    async def _scan(self, roots: Sequence[bytes], sidecars: Sidecars) -> list[scans.Scan]:
+        listings, found = cache(names_in), []
         for root in dict.fromkeys(roots):
-            known = await self._catalogue.read(paths.known_under, root)
-            drives = await self._catalogue.read(paths.drives_under, root)
+            known = await self._catalogue.read(scans.known_under, root)
+            drives = await self._catalogue.read(scans.drives_under, root)
             if not known and not os.path.exists(root):
                 if root in await self._catalogue.read(paths.source_paths):
                     continue
                 raise NotFound(f"There is no file or folder {shown(root)}.")
             walk = Walk(root, self._library, known, self._closing, listings)
-            scans.append(await asyncio.to_thread(scan_source, walk, drives, sidecars))
-        return scans
+            found.append(await asyncio.to_thread(scan_source, walk, drives, sidecars))
+        return found
 
     async def _scan_changes(
         self, root: bytes, changed: Collection[bytes], sidecars: Sidecars
-    ) -> paths.Scan | None:
+    ) -> scans.Scan | None:
         if root in changed or len(changed) > MOST_CHANGES:
             return None
         listings = cache(names_in)
         places = await asyncio.to_thread(with_accompanied, changed, sidecars, listings)
-        around = await self._catalogue.read(paths.around, root, places)
+        around = await self._catalogue.read(scans.around, root, places)
         walk = Walk(root, self._library, around.forgotten, self._closing, listings)
         return await asyncio.to_thread(scan_changes, walk, around, sidecars)
 

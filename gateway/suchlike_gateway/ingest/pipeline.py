@@ -14,9 +14,10 @@ from suchlike.errors import SuchlikeError
 from suchlike_gateway import classes, maintenance
 from suchlike_gateway.catalogue import jobs
 from suchlike_gateway.ingest import uploads
+from suchlike_gateway.ingest.calls import RETRY_SECONDS
 from suchlike_gateway.ingest.clearing import Clearing
 from suchlike_gateway.ingest.intake import Intake
-from suchlike_gateway.ingest.step import RETRY_SECONDS, Step
+from suchlike_gateway.ingest.step import Step
 from suchlike_gateway.parts import Parts
 
 log = logging.getLogger(__name__)

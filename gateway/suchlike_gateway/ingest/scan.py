@@ -4,7 +4,7 @@ import bisect
 import os
 from collections.abc import Iterator, Mapping, Sequence
 
-from suchlike_gateway.catalogue.paths import Inner, Scan
+from suchlike_gateway.catalogue.scans import Inner, Scan
 from suchlike_gateway.catalogue.schema import FileState
 from suchlike_gateway.catalogue.sql import folder_prefix
 from suchlike_gateway.ingest.stamps import sight, split_companions

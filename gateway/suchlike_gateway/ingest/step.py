@@ -5,17 +5,18 @@ import logging
 import time
 import uuid
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Coroutine, Mapping
-from contextlib import asynccontextmanager, nullcontext, suppress
+from collections.abc import Coroutine, Mapping
+from contextlib import suppress
 from typing import Any
 
 from suchlike import messages
-from suchlike.errors import Crashed, NotFound, Outdated, SuchlikeError, Unavailable
+from suchlike.errors import NotFound, Outdated, SuchlikeError, Unavailable
 from suchlike.tracing import log_event, request_id
 from suchlike.transports import MAX_ATTEMPTS, POISON, Interrupted, Transport
-from suchlike_gateway.catalogue import Catalogue, jobs, paths, wants
+from suchlike_gateway.catalogue import Catalogue, jobs, surveys
 from suchlike_gateway.catalogue.schema import Stage
 from suchlike_gateway.identify import Identifier
+from suchlike_gateway.ingest.calls import RETRY_SECONDS, Calls
 from suchlike_gateway.ingest.originals import is_unchanged, original
 from suchlike_gateway.ingest.survey import Surveyor
 
@@ -25,7 +26,6 @@ OBJECTS_PER_COMMIT = 256
 MOST_UNCOMMITTED = 8 * OBJECTS_PER_COMMIT
 REMOTE_COMMITS = 16
 """At a time, since a service with many workers has many replicas that can store."""
-RETRY_SECONDS = 5.0
 
 Finished = tuple[jobs.Job, messages.Extracted]
 
@@ -40,8 +40,8 @@ class Step:
         services: list[str],
         manifests: Mapping[str, messages.Manifest],
     ) -> None:
-        self._catalogue, self._transport, self.manifests = catalogue, transport, manifests
-        self._services = services
+        self._catalogue, self._transport, self._manifests = catalogue, transport, manifests
+        self._services, self._calls = services, Calls(transport)
         remote = transport.settings.nats_url or transport.settings.service_urls
         self._most_commits = REMOTE_COMMITS if remote else 1
         self._lessee = uuid.uuid4().hex
@@ -49,8 +49,6 @@ class Step:
         self._survey_due, self._ending = True, False
         self._extracting: dict[asyncio.Task[None], jobs.Job] = {}
         self._extracted: list[Finished] = []
-        self._suspects = asyncio.Lock()
-        self._prepared: dict[tuple[str, str], asyncio.Future[messages.Prepared]] = {}
         self._failing: dict[str, float] = {}
         self._resting: dict[str, float] = {}
         self.obstacles: dict[str, str] = {}
@@ -59,7 +57,7 @@ class Step:
 
     def notice_new_work(self) -> None:
         self._survey_due = True
-        self._prepared = {key: reply for key, reply in self._prepared.items() if not reply.done()}
+        self._calls.prepare_anew()
         self._changed.set()
 
     def wind_down(self) -> None:
@@ -75,8 +73,7 @@ class Step:
                 await self._dispatch(group, seconds)
                 renewing.cancel()
         finally:
-            for preparing in self._prepared.values():
-                preparing.cancel()
+            self._calls.close()
             await self._catalogue.write(jobs.release_all, self._lessee)
 
     async def _dispatch(self, group: asyncio.TaskGroup, seconds: float) -> None:
@@ -126,7 +123,7 @@ class Step:
         if self._ending or len(self._extracted) >= MOST_UNCOMMITTED:
             return {}
         under_way, now = Counter(j.media_type for j in self._extracting.values()), time.monotonic()
-        awake = (name for name in self.manifests if self._resting.get(name, 0) < now)
+        awake = (name for name in self._manifests if self._resting.get(name, 0) < now)
         return {name: n for name in awake if (n := self._transport.room(name, under_way)) > 0}
 
     def _runs_dry(self, room: Mapping[str, int]) -> bool:
@@ -134,11 +131,11 @@ class Step:
         return self._ending or all(job.media_type in room for job in self._extracting.values())
 
     async def _claim(self, stages: list[Stage], room: Mapping[str, int]) -> list[jobs.Job]:
-        return await self._catalogue.write(jobs.claim, self._lessee, self.manifests, stages, room)
+        return await self._catalogue.write(jobs.claim, self._lessee, self._manifests, stages, room)
 
     async def _renew_leases(self) -> None:
         while True:
-            await asyncio.sleep(jobs.LEASE_SECONDS / 3)
+            await asyncio.sleep(jobs.RENEWAL_SECONDS)
             running = dict(self._extracting)
             mine = await self._catalogue.write(jobs.renew, self._lessee)
             for task, job in running.items():
@@ -149,48 +146,24 @@ class Step:
 
     async def _survey(self) -> None:
         request_id.set(f"survey-{self._lessee[:12]}")
-        identifier = Identifier(self._transport, self._services, self.manifests)
-        async with self._survey_lease() as is_ours:
-            self.obstacles.pop("", None)
-            surveyor = Surveyor(self._catalogue, identifier)
-            if is_ours and (obstacle := await surveyor.run(recorded=self._changed.set)):
-                self.obstacles[""] = obstacle
-
-    @asynccontextmanager
-    async def _survey_lease(self) -> AsyncIterator[bool]:
-        async def keep() -> None:
-            while True:
-                await asyncio.sleep(jobs.LEASE_SECONDS / 3)
-                await catalogue.write(jobs.claim_survey, self._lessee)
-
-        catalogue = self._catalogue
-        if catalogue.embedded:
-            yield True
-        elif await catalogue.read(jobs.has_new_files) and await catalogue.write(
-            jobs.claim_survey, self._lessee
-        ):
-            keeping = asyncio.create_task(keep())
-            try:
-                yield True
-            finally:
-                keeping.cancel()
-                await catalogue.write(jobs.release_survey)
-        else:
-            yield False
+        identifier = Identifier(self._transport, self._services, self._manifests)
+        self.obstacles.pop("", None)
+        surveyor = Surveyor(self._catalogue, identifier)
+        if obstacle := await surveyor.run(self._lessee, recorded=self._changed.set):
+            self.obstacles[""] = obstacle
 
     async def _work_on(self, job: jobs.Job) -> None:
         request_id.set(f"object-{job.number}-{self._lessee[:12]}")
         found = original(job.files)
         failure = postponed = reply = None
         try:
-            unavailable = await self._prepare(job)
+            unavailable = await self._calls.prepare(job)
             job.features = {name: v for name, v in job.features.items() if name not in unavailable}
             if not job.features and not job.fresh:
                 reason = " ".join(sorted(set(unavailable.values())))
                 return await self._catalogue.write(jobs.postpone_alike, job, reason)
-            # Jobs that died together run apart, so that only the file at fault is blamed.
-            async with self._suspects if job.attempts else nullcontext():
-                reply = await self._extract(job, found[1] if found else None)
+            media = found[1] if found else None
+            reply = await self._calls.extract(job, media, lambda: self._ending)
         except (Unavailable, Outdated) as error:
             job.attempts += isinstance(error, Interrupted)
             failure = POISON if job.attempts >= MAX_ATTEMPTS else None
@@ -209,38 +182,9 @@ class Step:
         await self._catalogue.write(jobs.release, job, failure, postponed)
         for file, _ in job.files:
             if is_unchanged(file) is False:
-                await self._catalogue.write(paths.mark_changed, file.path)
+                await self._catalogue.write(surveys.mark_changed, file.path)
                 self._survey_due = True
         return None
-
-    async def _extract(
-        self, job: jobs.Job, media: messages.MediaRef | None
-    ) -> messages.Extracted | None:
-        """None if the step ends between the parts of a long file."""
-        request = messages.Extract(job.number, media, job.features, job.fresh)
-        while not self._ending:
-            try:
-                reply = await self._transport.call(job.media_type, request)
-            except Crashed:
-                # The worker may have been killed for another reason than this file.
-                reply = await self._transport.call(job.media_type, request)
-            if reply.finished:
-                return reply
-            job.attempts = 0
-        return None
-
-    async def _prepare(self, job: jobs.Job) -> dict[str, str]:
-        """Asked once for all jobs, so that a model is downloaded once."""
-        key = job.media_type, wants.canonical(job.features)
-        if key not in self._prepared:
-            call = self._transport.call(job.media_type, messages.Prepare(job.features))
-            self._prepared[key] = asyncio.ensure_future(call)
-        await asyncio.wait([preparing := self._prepared[key]])
-        try:
-            return preparing.result().unavailable
-        except SuchlikeError as error:
-            self._prepared.pop(key, None)
-            raise Unavailable(str(error)) from error
 
     async def _commit(self, finished: list[Finished]) -> None:
         request_id.set(f"commit-{self._lessee[:12]}")
@@ -252,7 +196,7 @@ class Step:
 
     async def _commit_to(self, service: str, batch: list[Finished]) -> None:
         try:
-            await self._store(service, [job for job, _ in batch])
+            await self._calls.store(service, [job for job, _ in batch])
         except SuchlikeError as error:
             self._rest(service, error)
             for job, _ in batch:
@@ -262,21 +206,6 @@ class Step:
             self.obstacles.pop(service, None)
             self._failing.pop(service, None)
             self.progressed = True
-
-    async def _store(self, service: str, batch: list[jobs.Job]) -> None:
-        async def attempt() -> None:
-            if replaced := [job.number for job in batch if job.replaces]:
-                await self._transport.call(service, messages.Forget(replaced))
-            await self._transport.call(
-                service, messages.Store({j.number: j.features for j in batch})
-            )
-
-        try:
-            await attempt()
-        except Unavailable:
-            # A restart of NATS or of one replica should not cost all these extractions.
-            await asyncio.sleep(RETRY_SECONDS)
-            await attempt()
 
     def _rest(self, service: str, error: SuchlikeError) -> None:
         log.info("The %s service rests: %s", service, error)

@@ -13,7 +13,8 @@ import puremagic
 
 from suchlike.errors import SuchlikeError
 from suchlike.messages import Identify, MediaRef
-from suchlike_gateway.catalogue import Catalogue, paths
+from suchlike_gateway.catalogue import Catalogue, jobs, paths
+from suchlike_gateway.catalogue.surveys import Survey, record_surveys, unsurveyed
 from suchlike_gateway.identify import Identifier
 from suchlike_gateway.ingest.stamps import last_written, sight, split_companions
 
@@ -42,10 +43,32 @@ class Surveyor:
     def __init__(self, catalogue: Catalogue, identifier: Identifier) -> None:
         self._catalogue, self._identifier = catalogue, identifier
 
-    async def run(self, recorded: Callable[[], None]) -> str | None:
-        """One pass over the new files. Returns why some had to be left, if any were."""
+    async def run(self, lessee: str, recorded: Callable[[], None]) -> str | None:
+        """One pass over the new files, unless another gateway is at it.
+
+        Returns why some had to be left, if any were.
+        """
+        catalogue = self._catalogue
+        if catalogue.embedded:
+            return await self._pass(recorded)
+        has_work = await catalogue.read(jobs.has_new_files)
+        if not has_work or not await catalogue.write(jobs.claim_survey, lessee):
+            return None
+        renewing = asyncio.create_task(self._renew_lease(lessee))
+        try:
+            return await self._pass(recorded)
+        finally:
+            renewing.cancel()
+            await catalogue.write(jobs.release_survey)
+
+    async def _renew_lease(self, lessee: str) -> None:
+        while True:
+            await asyncio.sleep(jobs.RENEWAL_SECONDS)
+            await self._catalogue.write(jobs.claim_survey, lessee)
+
+    async def _pass(self, recorded: Callable[[], None]) -> str | None:
         after, obstacle = b"", None
-        while batch := await self._catalogue.read(paths.unsurveyed, after, FILES_PER_BATCH):
+        while batch := await self._catalogue.read(unsurveyed, after, FILES_PER_BATCH):
             surveys, started = [], time.monotonic()
             for file, root in batch:
                 after = file.path
@@ -56,28 +79,28 @@ class Surveyor:
                 except OSError as error:
                     unseen = paths.Sighting(file.path, 0, "", b"")
                     failure = f"Cannot read the file: {error.strerror}."
-                    surveys.append(paths.Survey(file, unseen, failure=failure))
+                    surveys.append(Survey(file, unseen, failure=failure))
                 if time.monotonic() - started > SECONDS_PER_BATCH:
                     break
-            await self._catalogue.write(paths.record_surveys, surveys)
+            await self._catalogue.write(record_surveys, surveys)
             recorded()
         return obstacle
 
-    async def _survey(self, file: paths.File, root: bytes) -> paths.Survey:
+    async def _survey(self, file: paths.File, root: bytes) -> Survey:
         watched = set(split_companions(file.companions))
         sighting = sight(file.path, watched)
         if last_written(sighting.stamp) != last_written(file.stamp):
-            return paths.Survey(file, sighting, restless=True)
+            return Survey(file, sighting, restless=True)
         if not self._identifier.claimants(file.name) and is_plainly_no_medium(file.path):
-            return paths.Survey(file, sighting)
+            return Survey(file, sighting)
         request = Identify(MediaRef(file.path, root, name=file.name))
         media_type, companions = await self._identifier.identify(request)
         if media_type is None:
-            return paths.Survey(file, sighting)
+            return Survey(file, sighting)
         # Stamped before it is hashed, so that a change from here on is noticed.
         sighting = sight(file.path, watched | set(companions))
         id = await content_id(_opened([file.path, *filter(os.path.isfile, companions)]))
-        return paths.Survey(file, sighting, id, media_type)
+        return Survey(file, sighting, id, media_type)
 
 
 def _opened(parts: Iterable[bytes]) -> Iterable[IO[bytes]]:

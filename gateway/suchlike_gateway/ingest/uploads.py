@@ -8,7 +8,7 @@ from typing import IO
 from suchlike import api, messages
 from suchlike.blobs import scratch_key
 from suchlike.errors import NotFound, Unreadable
-from suchlike_gateway.catalogue import paths
+from suchlike_gateway.catalogue import paths, surveys
 from suchlike_gateway.identify import Identifier
 from suchlike_gateway.ingest.survey import content_id
 from suchlike_gateway.parts import Parts
@@ -34,7 +34,7 @@ async def take(parts: Parts, name: str, content: IO[bytes]) -> api.Upload:
         await asyncio.to_thread(blobs.move, scratch, UPLOADS + id)
     finally:
         await asyncio.to_thread(blobs.delete, scratch)
-    await parts.catalogue.write(paths.record_upload, id, media_type, name, UPLOADS + id, size)
+    await parts.catalogue.write(surveys.record_upload, id, media_type, name, UPLOADS + id, size)
     if not await asyncio.to_thread(blobs.exists, UPLOADS + id):
         await _move(parts, TRASH + id, UPLOADS + id)
     return api.Upload(id, name, media_type)

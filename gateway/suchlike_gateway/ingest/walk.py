@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from suchlike_gateway.catalogue.paths import Known
+from suchlike_gateway.catalogue.scans import Known
 from suchlike_gateway.catalogue.schema import FileState
 
 SYSTEM_NAMES = {b"@eaDir", b"#recycle", b"$RECYCLE.BIN", b"System Volume Information", b"__MACOSX"}
