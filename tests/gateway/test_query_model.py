@@ -150,6 +150,17 @@ def test_tags_stay_with_their_files_when_these_are_renumbered(served):
     served.forget(served.toys.folder / "pages")
 
 
+@pytest.mark.parametrize("order", ["oldest", "newest"])
+def test_pages_of_a_filtered_listing_join_up(served, order):
+    asked = {"media_types": ["toy"], "where": ["duration=1"], "order": order, "limit": 50}
+    found = names(page := served.objects(**asked))
+    while page.next:
+        found += names(page := served.objects(**asked, after=page.next))
+    everything = served.objects(limit=2000, order=order, media_types=["toy"]).results
+    assert found == [one.name for one in everything if one.metadata["duration"] == 1]
+    assert len(found) > 100
+
+
 def test_files_filter_by_when_they_were_modified(served):
     for period in ("modified=2001-06", "modified<2002", "modified<=2001-06-30"):
         assert listed(served, period) == ["far.toy"]

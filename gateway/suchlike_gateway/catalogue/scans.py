@@ -68,11 +68,13 @@ def known_under(db: sa.Connection, root: bytes) -> dict[bytes, Known]:
 
 
 def around(db: sa.Connection, root: bytes, changed: Collection[bytes]) -> Around:
-    inside, places = under(files.c.path, root), set(changed)
-    for path, one in _known(db, inside & (files.c.companions != b"")).items():
-        if any(place in changed for part in one.companions.split(b"\0") for place in lineage(part)):
+    places = set(changed)
+    # Few files have companions, and reading the table in its own order finds them soonest.
+    for path, one in _known(db, files.c.companions != b"").items():
+        theirs = (place for part in one.companions.split(b"\0") for place in lineage(part))
+        if any(place in changed for place in theirs) and root in lineage(path):
             places.add(path)
-    forgotten = _known(db, inside & FORGOTTEN)
+    forgotten = _known(db, under(files.c.path, root) & FORGOTTEN)
     known = {
         place: known_under(db, place)
         for place in places

@@ -1,5 +1,6 @@
 """What the library holds, what ingest has left to do, and what it could not do."""
 
+import heapq
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -57,9 +58,9 @@ def _failures(db: sa.Connection) -> list[api.Failure]:
         sa.select(files.c.path, objects.c.failure)
         .join_from(objects, files)
         .where(UNFINISHED, objects.c.failure.is_not(None))
-        .where(files.c.state == FileState.SEEN)
+        # Asked for `SEEN`, SQLite would walk every file by the index of states.
+        .where(files.c.state != FileState.NEW)
     )
-    rows = db.execute(
-        sa.union_all(of_files, of_objects).order_by("path").limit(MAX_FAILURES_LISTED)
-    )
+    # Sorted here, or it would walk them by the index of paths.
+    rows = heapq.nsmallest(MAX_FAILURES_LISTED, db.execute(sa.union_all(of_files, of_objects)))
     return [api.Failure(shown(path), reason) for path, reason in rows]

@@ -5,6 +5,7 @@ import operator
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import batched
 
 import sqlalchemy as sa
 from pyroaring import BitMap
@@ -182,20 +183,23 @@ def page(
 ) -> api.ObjectPage:
     newest, number = order == "newest", objects.c.number
     is_beyond = operator.lt if newest and after else operator.gt
-    wanted = [VISIBLE, is_beyond(number, after)]
-    if media_types:
-        # Keeps SQLite from sorting a whole medium by way of its index.
-        wanted.append(objects.c.media_type.concat("").in_(media_types))
-    listing = sa.select(number).where(*wanted).order_by(number.desc() if newest else number)
+    listing = sa.select(number).where(VISIBLE, is_beyond(number, after))
+    listing = listing.order_by(number.desc() if newest else number).limit(limit + 1)
     numbers: list[int] = []
-    if not where:
-        numbers += db.scalars(listing.limit(limit + 1))
-    elif passing := filters.matching(db, where):
-        beyond = [n for n in passing if is_beyond(n, after)]
-        for chunk in in_chunks(beyond[::-1] if newest else beyond):
-            numbers += db.scalars(listing.where(number.in_(chunk)).limit(limit + 1))
+    if where:
+        passing = filters.matching(db, where)
+        if media_types:
+            passing &= bitmap(db, sa.select(number).where(objects.c.media_type.in_(media_types)))
+        ordered = reversed(passing.to_array()) if newest else passing
+        beyond = (n for n in ordered if is_beyond(n, after))
+        for chunk in batched(beyond, limit + 1, strict=False):
+            numbers += db.scalars(listing.where(number.in_(chunk)))
             if len(numbers) > limit:
                 break
+    else:
+        # Keeps SQLite from sorting a whole medium by way of its index.
+        of_type = [objects.c.media_type.concat("").in_(media_types)] if media_types else []
+        numbers += db.scalars(listing.where(*of_type))
     found = entries(db, numbers[:limit])
     listed = [api.Object(*found[number].fields) for number in numbers if number in found]
     return api.ObjectPage(listed, str(numbers[limit - 1]) if len(numbers) > limit else None)
