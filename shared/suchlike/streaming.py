@@ -1,4 +1,4 @@
-"""A query whose results arrive service by service, and which can be weighed again."""
+"""A query whose results arrive as they are found, and which can be weighed again."""
 
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass

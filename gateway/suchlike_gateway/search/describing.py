@@ -1,7 +1,7 @@
 """Turns a query's terms into the vectors that each medium is searched with."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from pyroaring import BitMap
@@ -31,6 +31,8 @@ class DescribedTerm:
     named: dict[str, names.Named] = field(default_factory=dict)
     example: int | None = None
     """The object that a `like` term leaves out."""
+    glimpsed: Mapping[str, asyncio.Event] = field(default_factory=dict)
+    """On a stream, by medium: set once it has been searched without the neural features."""
     _awaited: set[str] | None = None
     _changed: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -38,8 +40,12 @@ class DescribedTerm:
         self._awaited = set(features)
         self._changed.set()
 
-    async def ready_for(self, media_type: str) -> None:
-        while self._awaited is None or self._awaited & self.mix(media_type).feature_names:
+    def is_ready_for(self, media_type: str, but_for: Collection[str] = ()) -> bool:
+        needed = self.mix(media_type).feature_names.difference(but_for)
+        return self._awaited is not None and not self._awaited & needed
+
+    async def ready_for(self, media_type: str, but_for: Collection[str] = ()) -> None:
+        while not self.is_ready_for(media_type, but_for):
             self._changed.clear()
             await self._changed.wait()
 
@@ -134,10 +140,10 @@ class Describer:
     async def _plan(self, described: DescribedTerm) -> messages.Versions:
         """Sets the term's mixes, and returns the features that services must describe."""
         kind, asked = described.kind, described.term.categories
-        with_names = names.offered(self._offer) if kind == "text" else self._offer
-        planning.check_categories(asked, kind, with_names)
         # If no name matches, a library that lacks the other categories must still say so.
-        offer = with_names if described.named or asked else self._offer
+        offer = names.offered(self._offer) if described.named or asked else self._offer
+        if asked:
+            planning.check_categories(asked, kind, offer)
         described.mixes = mixes = self._mixes(kind, asked, offer)
         if asked or not mixes:
             present = await self._parts.catalogue.read(views.present_media_types, self._media_types)
@@ -153,22 +159,42 @@ class Describer:
     ) -> None:
         term, kind = described.term, described.kind
         left, reasons = await self._plan(described), set[str]()
+        neural = left.keys() & planning.neural_features(self._offer) if described.glimpsed else ()
         described.expect(left)
+
+        def shares_of(part: Collection[str]) -> dict[str, messages.Versions]:
+            features = {name: version for name, version in left.items() if name in part}
+            return planning.describers(kind, features, self._offer, self._calls.missing)
+
+        def settle(features: Collection[str]) -> None:
+            for name in features:
+                left.pop(name, None)
+            described.expect(left)
 
         async def ask(service: str, features: messages.Versions) -> bool:
             request = messages.Describe(kind, features, media, text, term.paths, term.background)
+            if features.keys().isdisjoint(neural):
+                request.keep = bool(neural) and service in shares_of(neural)
+            elif service in described.glimpsed:
+                # A service does one thing at a time, so the first search would wait behind this.
+                await described.glimpsed[service].wait()
             if reply := await self._calls.ask(service, request):
                 described.features |= reply.features
                 reasons.update(reply.unavailable.values())
-                for name in features:
-                    del left[name]
-                described.expect(left)
+                settle(features)
             return reply is not None
 
-        # What a silent service was given goes to the next one that can do it.
-        while shares := planning.describers(kind, left, self._offer, self._calls.missing):
-            if all(await side_by_side(ask(*share) for share in shares.items())):
-                break
+        async def describe(part: Collection[str]) -> None:
+            # What a silent service was given goes to the next one that can do it.
+            while shares := shares_of(part):
+                if all(await side_by_side(ask(*share) for share in shares.items())):
+                    break
+            settle(part)
+
+        if neural:
+            await side_by_side(describe(part) for part in (left.keys() - neural, neural) if part)
+        else:
+            await describe(set(left))
         if reasons and not described.features and not described.named:
             raise Unavailable(" ".join(sorted(reasons)))
 

@@ -1,5 +1,6 @@
 """Runs one query, and keeps its scores so that it can be ranked again with other weights."""
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -20,6 +21,8 @@ from suchlike_gateway.search.results import hits
 SEGMENTS_PER_HIT = 20
 ANCHORS_PER_STEP, NEIGHBOURS_PER_STEP = 100, 2000
 """A sequence's steps are also scored around each other's best segments."""
+GLIMPSE_LIMIT = 50
+"""A stream's first search, without the neural features, holds up its second. So it is short."""
 
 Arrival = Callable[[str, dict[int, fusion.ScoredTerm]], Awaitable[None]]
 """Told of a medium's scores for some terms, by their positions in the query."""
@@ -108,6 +111,11 @@ class Execution:
         self._missing = calls.missing
         describer = Describer(self._parts, offer, calls, media_types, allowed)
         matcher = Matcher(catalogue, offer, calls, query.limit, allowed)
+        for first, *later in self._components:
+            if self._arrival and not later:
+                glimpsed = {media_type: asyncio.Event() for media_type in media_types}
+                for term in first.terms:
+                    term.glimpsed = glimpsed
 
         async def describe() -> None:
             await side_by_side(map(describer.describe, self._terms))
@@ -131,12 +139,31 @@ class Execution:
 
     async def _search(self, matcher: Matcher, steps: list[Step], media_type: str) -> None:
         examples = [term for term in self._terms if term.term.type == "like"]
-        for term in [*examples, *(term for step in steps for term in step.terms)]:
-            await term.ready_for(media_type)
+        for example in examples:
+            await example.ready_for(media_type)
         matcher.left_out.update(term.example for term in examples if term.example is not None)
+        if steps[0].terms[0].glimpsed:
+            await self._glimpse(matcher, steps[0], media_type)
+        for term in (term for step in steps for term in step.terms):
+            await term.ready_for(media_type)
         found = await side_by_side(matcher.find(step.terms, media_type) for step in steps)
         if len(steps) > 1:
             found = await self._with_neighbours(matcher, steps, found, media_type)
+        await self._take(steps, found, media_type)
+
+    async def _glimpse(self, matcher: Matcher, step: Step, media_type: str) -> None:
+        """Searches by what is described early. The whole search then replaces these scores."""
+        neural, found = planning.neural_features(matcher.offer), None
+        for term in step.terms:
+            await term.ready_for(media_type, but_for=neural)
+        if not all(term.is_ready_for(media_type) for term in step.terms):
+            brief = replace(matcher, limit=min(matcher.limit, GLIMPSE_LIMIT))
+            found = await brief.find(step.terms, media_type)
+        step.terms[0].glimpsed[media_type].set()
+        if found:
+            await self._take([step], [found], media_type)
+
+    async def _take(self, steps: list[Step], found: list[Found], media_type: str) -> None:
         for step, theirs in zip(steps, found, strict=True):
             step.found[media_type] = theirs
         if self._arrival and any(any(theirs.terms) for theirs in found):

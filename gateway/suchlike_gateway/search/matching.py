@@ -82,7 +82,7 @@ class Matcher:
         versions = [planning.features_of(media_type, mix, self.offer) for mix in mixes]
         asked = [
             messages.MatchTerm(
-                {name: vectors for name, vectors in term.features.items() if name in used},
+                {name: term.features[name] for name in used if name in term.features},
                 positive=finding and term.weight > 0,
                 weights=term.mix(media_type).shares(),
             )

@@ -9,6 +9,9 @@ from suchlike.messages import Manifest, Versions
 from suchlike_gateway.registry import Offer
 from suchlike_gateway.search.fusion import Mix
 
+OPTIONS = {"hum": "--hum FILE", "sketch": "--sketch FILE", "text": "--text", "class": "--class"}
+"""How the command gives the types of term that are not told from a file's content."""
+
 
 def answering(manifest: Manifest, kind: str) -> dict[str, dict[str, float]]:
     """A service's categories that answer a type of term, each with its features that do."""
@@ -60,16 +63,28 @@ def check_media_types(asked: Collection[str], names: Collection[str]) -> None:
 
 def check_categories(asked: Mapping[str, float], kind: str, offer: Offer) -> None:
     """Checks that each category that a term names exists and suits it."""
-    manifests = offer.manifests.values()
-    known = {name for manifest in manifests for name in manifest.categories}
-    suited = {name for manifest in manifests for name in answering(manifest, kind)}
+    takes = _terms_by_category(offer)
     for name in asked:
-        if name not in suited:
-            fault = "does not answer this term" if name in known else "does not exist"
-            choice = ", ".join(sorted(suited)) or "none"
+        if kind not in takes.get(name, ()):
+            choice = ", ".join(sorted(one for one in takes if kind in takes[one])) or "none"
+            fault = _redirection(takes[name]) if name in takes else "does not exist"
             raise BadRequest(f"The category {name} {fault}. Terms of type {kind} take: {choice}.")
-    if asked and not any(asked.values()):
+    if not any(asked.values()):
         raise BadRequest("Give at least one category a weight above 0.")
+
+
+def _terms_by_category(offer: Offer) -> dict[str, set[str]]:
+    takes = defaultdict(set)
+    for manifest in offer.manifests.values():
+        for name, category in manifest.categories.items():
+            for feature in category.features:
+                takes[name].update(manifest.features[feature].terms)
+    return dict(takes)
+
+
+def _redirection(kinds: Collection[str]) -> str:
+    ways = (f"{kind} ({OPTIONS[kind]})" if kind in OPTIONS else kind for kind in sorted(kinds))
+    return f"needs a term of type {' or '.join(ways)}"
 
 
 def require_extracted(
@@ -95,6 +110,11 @@ def features_of(media_type: str, mix: Mix, offer: Offer) -> Versions:
     """Those of a mix's features that the medium's service has."""
     offered = offer.manifests[media_type].features
     return {name: offered[name].version for name in sorted(mix.feature_names) if name in offered}
+
+
+def neural_features(offer: Offer) -> set[str]:
+    features = (one for manifest in offer.manifests.values() for one in manifest.features.items())
+    return {name for name, info in features if info.neural}
 
 
 def describers(

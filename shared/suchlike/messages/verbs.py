@@ -116,6 +116,8 @@ class Describe(Request[Described]):
     background: PolyLines = []
     like: tuple[int, int | None] | None = None
     """A stored object's number, and a segment's position unless all of it is meant."""
+    keep: bool = False
+    """More features of this media will be asked for next, so it need not be decoded again."""
 
 
 class Store(Request[Done]):

@@ -10,9 +10,12 @@ from suchlike.errors import Unavailable
 from suchlike.feature import TrainableFeature
 from suchlike.feature_files import FeatureFile
 from suchlike.runtime.context import Context
-from suchlike.service import TermInput
+from suchlike.service import Source, TermInput
 from suchlike.tracing import spending
 from suchlike.vectors import Description, Rows, Vectors, join
+
+_kept: list[tuple[messages.MediaRef, list[object]]] = []
+"""The term that this process described last, decoded, if it was asked to keep it."""
 
 
 def manifest(context: Context, _: messages.GetManifest) -> messages.Manifest:
@@ -66,8 +69,7 @@ def _read(
 ) -> Iterator[tuple[str, Vectors]]:
     features = context.features(request.features)
     with context.opened(request.media) if request.media else nullcontext() as source:
-        content = TermInput(source, request.text, request.paths, request.background)
-        for decoded in context.service.terms[request.term](content):
+        for decoded in _decoded(context, request, source):
             context.alive()
             for feature in features:
                 if feature.name in unavailable:
@@ -79,6 +81,22 @@ def _read(
                         yield feature.name, vectors
                 except Unavailable as error:
                     unavailable[feature.name] = str(error)
+
+
+def _decoded(
+    context: Context, request: messages.Describe, source: Source | None
+) -> Iterator[object]:
+    kept = _kept.pop() if _kept else None
+    if kept and kept[0] == request.media:
+        yield from kept[1]
+        return
+    content, products = TermInput(source, request.text, request.paths, request.background), []
+    for decoded in context.service.terms[request.term](content):
+        if request.keep:
+            products.append(decoded)
+        yield decoded
+    if request.keep and request.media:
+        _kept.append((request.media, products))
 
 
 def _recalled(context: Context, request: messages.Describe) -> Iterator[tuple[str, Vectors]]:
