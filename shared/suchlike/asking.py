@@ -11,18 +11,19 @@ from suchlike import api
 from suchlike.errors import BadRequest
 from suchlike.user_files import PathLike, read_at_most, shown
 
-Asking = api.Query | Mapping[str, Any] | PathLike | None
+Files = PathLike | Sequence[PathLike]
+Asking = api.Query | Mapping[str, Any] | Files | None
 IdOf = Callable[[PathLike], Awaitable[str]]
 
 
 class SearchOptions(TypedDict, total=False):
-    text: str | None
-    sketch: PathLike | None
-    hum: PathLike | None
-    class_name: str | None
-    like: PathLike | Sequence[PathLike]
+    text: str | Sequence[str] | None
+    sketch: Files | None
+    hum: Files | None
+    class_name: str | Sequence[str] | None
+    like: Files
     """Ids or indexed paths, as is `unlike`."""
-    unlike: PathLike | Sequence[PathLike]
+    unlike: Files
     categories: Mapping[str, float] | Sequence[str]
     media_types: Sequence[str]
     where: Sequence[str | api.Condition]
@@ -36,8 +37,8 @@ async def build(id_of: IdOf, query: Asking, options: SearchOptions) -> api.Query
         raise TypeError(f"search takes no argument named {min(unknown)}")
     if isinstance(query, Mapping):
         query = _checked(query)
-    base, file = (query, None) if isinstance(query, api.Query) else (api.Query([]), query)
-    terms = await _terms(id_of, file, options)
+    base, files = (query, None) if isinstance(query, api.Query) else (api.Query([]), query)
+    terms = await _terms(id_of, files, options)
     if not base.components and not terms:
         raise BadRequest("Give a file, some words or an example to search with.")
     asked = options.get("categories", ())
@@ -63,13 +64,14 @@ async def build(id_of: IdOf, query: Asking, options: SearchOptions) -> api.Query
     return _checked(msgspec.to_builtins(whole, builtin_types=[bytes]))
 
 
-async def _terms(id_of: IdOf, file: PathLike | None, options: SearchOptions) -> list[api.Term]:
-    files = {"file": file, "sketch": options.get("sketch"), "hum": options.get("hum")}
-    terms = [file_term(kind, path) for kind, path in files.items() if path is not None]
-    if (text := options.get("text")) is not None:
-        terms.append(api.Term("text", text=shown(text)))
-    if (name := options.get("class_name")) is not None:
-        terms.append(api.Term("class", name=shown(name)))
+async def _terms(id_of: IdOf, files: Files | None, options: SearchOptions) -> list[api.Term]:
+    kinds = {"file": files, "sketch": options.get("sketch"), "hum": options.get("hum")}
+    paths = [(kind, path) for kind, given in kinds.items() for path in _listed(given)]
+    if len(paths) > api.MAX_TERMS:
+        raise BadRequest(f"A query takes at most {api.MAX_TERMS} terms, not {len(paths)} files.")
+    terms = [file_term(kind, path) for kind, path in paths]
+    terms += [api.Term("text", text=shown(text)) for text in _listed(options.get("text"))]
+    terms += [api.Term("class", name=shown(name)) for name in _listed(options.get("class_name"))]
     for weight, examples in ((1, options.get("like", ())), (-1, options.get("unlike", ()))):
         terms += [api.Term("like", id=await id_of(one), weight=weight) for one in _listed(examples)]
     return terms
@@ -80,8 +82,8 @@ def file_term(kind: str, file: PathLike) -> api.Term:
     return api.Term(kind, content, shown(path.name))
 
 
-def _listed(one_or_more: Any) -> list[Any]:
-    return [one_or_more] if isinstance(one_or_more, str | os.PathLike) else list(one_or_more)
+def _listed(given: Any) -> list[Any]:
+    return [given] if isinstance(given, str | os.PathLike) else list(given or ())
 
 
 def _checked(query: Mapping[str, Any]) -> api.Query:

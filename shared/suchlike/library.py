@@ -20,7 +20,7 @@ class Library(ABC):
     async def search(
         self, query: Asking = None, **options: Unpack[SearchOptions]
     ) -> api.SearchReply:
-        """Searches by a whole query, or by a file of any medium and the other terms together."""
+        """Searches by a whole query, or by files of any medium and the other terms together."""
         return await self.run(await build(self.id_of, query, options))
 
     @asynccontextmanager

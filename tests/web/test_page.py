@@ -248,7 +248,8 @@ def test_terms_joined_by_and_or_and_then(user):
     user.audit()
 
 
-def test_late_results_do_not_move_the_tiles_under_the_pointer(user):
+def hold_back_stream(user):
+    """The page's sockets, and the messages for it, which reach it only if the test sends them."""
     sockets, held = [], []
 
     def hold_back(socket):
@@ -256,9 +257,34 @@ def test_late_results_do_not_move_the_tiles_under_the_pointer(user):
         socket.connect_to_server().on_message(lambda text: held.append(json.loads(text)))
 
     user.page.route_web_socket("**/v1/stream", hold_back)
-    user.open("?q=boats")
+    return sockets, held
+
+
+def rankings_once_ended(user, held):
     eventually(lambda: user.page.wait_for_timeout(50) or (held and held[-1]["type"] == "QR_END"))
-    ranking = [message for message in held if message["type"] == "QR_RANKING"][-1]
+    return [message for message in held if message["type"] == "QR_RANKING"]
+
+
+def test_a_verified_match_shows_at_once_and_early_look_alikes_only_later(user, files):
+    sockets, held = hold_back_stream(user)
+    user.page.clock.install(time=0)
+    user.open("?type=image").results()
+    user.page.clock.pause_at(3600)
+    user.pick("Search with a file", files["balloons.jpg"])
+    expect(user.page.get_by_role("heading", name="Results")).to_be_visible()
+    user.page.clock.run_for(100)
+    early, *_, last = rankings_once_ended(user, held)
+    assert "semantic" in last["results"][0]["scores"].keys() - early["results"][0]["scores"].keys()
+    sockets[0].send(json.dumps(early))
+    expect(user.tiles.locator(".name")).to_have_text(["balloons.jpg", "balloons-cropped.jpg"])
+    user.page.clock.run_for(1000)
+    expect(user.tiles.nth(2)).to_contain_text(early["results"][2]["name"])
+
+
+def test_late_results_do_not_move_the_tiles_under_the_pointer(user):
+    sockets, held = hold_back_stream(user)
+    user.open("?q=boats")
+    ranking = rankings_once_ended(user, held)[-1]
     best, second, *_ = (hit["name"] for hit in ranking["results"])
 
     sockets[0].send(json.dumps(ranking | {"results": ranking["results"][1:]}))

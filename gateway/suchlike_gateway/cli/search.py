@@ -16,11 +16,11 @@ TERM_OPTIONS = ("text", "sketch", "hum", "class_name", "like")
 
 
 @click.command("search")
-@click.argument("file", type=FILE, required=False)
-@click.option("--text", help="Words that describe what you look for.")
-@click.option("--sketch", type=FILE, help="A drawing, in lines or in colour.")
-@click.option("--hum", type=FILE, help="A hummed, sung or whistled tune.")
-@click.option("--class", "class_name", metavar="NAME", help="3D models of this class.")
+@click.argument("files", nargs=-1, metavar="[FILE]...")
+@click.option("--text", multiple=True, help="Words that describe what you look for.")
+@click.option("--sketch", type=FILE, multiple=True, help="A drawing, in lines or in colour.")
+@click.option("--hum", type=FILE, multiple=True, help="A hummed, sung or whistled tune.")
+@click.option("--class", "class_name", multiple=True, metavar="NAME", help="3D models of a class.")
 @click.option("--like", multiple=True, metavar="ID|PATH", help="More like this indexed one.")
 @click.option("--unlike", multiple=True, metavar="ID|PATH", help="Less like this indexed one.")
 @click.option("--query", type=click.File("rb"), help="A whole query, as the API takes it.")
@@ -32,7 +32,7 @@ TERM_OPTIONS = ("text", "sketch", "hum", "class_name", "like")
 @common.json_option
 @common.library_option
 def command(
-    file: str | None,
+    files: tuple[str, ...],
     query: BinaryIO | None,
     category: tuple[str, ...],
     limit: int | None,
@@ -41,15 +41,23 @@ def command(
     library: str | None,
     **options: Any,
 ) -> None:
-    """Find files by a picture, a sound, a clip, a mesh or words."""
+    """Find files by a picture, a sound, a clip, a mesh or words.
+
+    What fits all the terms given comes first.
+    """
     import msgspec
 
     from suchlike import api
     from suchlike.errors import BadRequest
 
-    if file and query:
+    for file in files:
+        if os.path.isdir(file):
+            raise click.UsageError(f"{file!r} is a folder. To search in it: --where folder=PATH")
+        if not os.path.exists(file):
+            raise click.UsageError(f"There is no file {file!r}. To search for words, use --text.")
+    if files and query:
         raise click.UsageError("Give FILE or --query, not both.")
-    if not (file or query or any(options[name] for name in TERM_OPTIONS)):
+    if not (files or query or any(options[name] for name in TERM_OPTIONS)):
         raise click.UsageError(
             "Give a FILE, --text, --sketch, --hum, --class or --like to search with."
         )
@@ -65,13 +73,13 @@ def command(
     settings = common.load_settings(library)
 
     async def follow(opened: Library) -> None:
-        async with opened.stream(whole or file, **options) as messages:
+        async with opened.stream(whole or files, **options) as messages:
             async for message in messages:
                 common.print_json(message)
 
     if stream:
         return common.with_library(settings, follow)
-    reply = common.with_library(settings, lambda opened: opened.search(whole or file, **options))
+    reply = common.with_library(settings, lambda opened: opened.search(whole or files, **options))
     if as_json:
         common.print_json(reply)
     elif reply.results:

@@ -1,4 +1,4 @@
-/** Searches over the WebSocket, whose rankings arrive as each service answers. */
+/** Searches over the WebSocket, whose rankings arrive as categories and media become ready. */
 
 /** @import { ApiQuery, Ranking, Weights } from "./types.js" */
 import { encode } from "./encode.js";

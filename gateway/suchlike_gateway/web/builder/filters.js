@@ -12,7 +12,7 @@ const FIELDS = {
   name: "IMG_",
   folder: "/photos/2024",
   date: "2024-06",
-  added: "2026-01",
+  modified: "2026-01",
   duration: "seconds",
   width: "pixels",
   height: "pixels",

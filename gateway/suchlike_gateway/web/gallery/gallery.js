@@ -19,7 +19,7 @@ import { toolbar } from "./toolbar.js";
 
 const FIRST_RESULTS = 200;
 const MOST_RESULTS = 2000;
-/** Most searches end sooner, and their tiles then appear once, in their final order. */
+/** Most searches end sooner, and their look-alikes then appear once, in their final order. */
 const FIRST_PAINT_MILLISECONDS = 600;
 /** Strokes and sliders come in bursts. */
 const PAUSE_MILLISECONDS = 200;
@@ -39,8 +39,10 @@ export class Gallery {
   #listing;
   /** @type {Ratings | undefined} */
   ratings;
-  /** How far the source's results have come onto the screen. @type {"waiting" | "due" | "shown" | "read"} */
+  /** How far the source's results have come onto the screen. @type {"waiting" | "shown" | "read"} */
   #stage = "waiting";
+  /** Whether the search has run for so long that its first look-alikes are worth showing. */
+  #isSlow = false;
   #timer = 0;
   #query = queryOf(route);
   #counts = JSON.stringify(status.objects);
@@ -107,6 +109,7 @@ export class Gallery {
     if (former instanceof Search) former.close();
     clearTimeout(this.#timer);
     this.#stage = "waiting";
+    this.#isSlow = false;
     if (!this.#query.terms.length) {
       if (!this.#listing || this.#listing.error || !same(this.#listing.query, this.#query))
         this.#list();
@@ -118,7 +121,7 @@ export class Gallery {
       this.#draw(),
     );
     this.#timer = setTimeout(() => {
-      if (this.#stage === "waiting") this.#stage = "due";
+      this.#isSlow = true;
       this.#draw();
     }, FIRST_PAINT_MILLISECONDS);
   }
@@ -161,10 +164,12 @@ export class Gallery {
       return waits || (source.running && !source.items.length) ? undefined : source.items;
     }
     const hits = (!source.error && source.ranking?.results) || [];
-    if (this.#stage === "read") return source.error ? [] : inPlace(this.grid.items, hits);
-    if (!source.running) return hits;
-    if (this.#stage === "waiting" || !hits.length) return undefined;
-    return this.#stage === "due" ? hits : inPlace(this.grid.items, hits);
+    if (!source.running)
+      return this.#stage === "read" && !source.error ? inPlace(this.grid.items, hits) : hits;
+    // A verified match stays in front whatever else arrives, so it need not wait.
+    const early = this.#isSlow ? hits : hits.filter(({ verified }) => verified);
+    if (this.#stage !== "waiting") return inPlace(this.grid.items, early);
+    return early.length ? early : undefined;
   }
 
   #draw() {
@@ -208,7 +213,7 @@ export class Gallery {
 
   /** @param {Item[]} tiles */
   #place(tiles) {
-    const isFirst = this.#stage === "waiting" || this.#stage === "due";
+    const isFirst = this.#stage === "waiting";
     if (isFirst) this.#stage = "shown";
     this.grid.show(tiles);
     // On a narrow screen the builder is above the results, and must stay under the finger.
