@@ -99,8 +99,10 @@ class AsyncClient(Library):
         async with socket:
             yield Channel(send, receive)
 
-    async def import_table(self, content: bytes, folder: Path | None) -> api.Imported:
-        params = {"folder": folder.as_uri()} if folder else {}
+    async def import_table(
+        self, content: bytes, folder: Path | None, encoding: str
+    ) -> api.Imported:
+        params = {"encoding": encoding} | ({"folder": folder.as_uri()} if folder else {})
         reply = await self.request("POST", "/v1/metadata", content=content, params=params)
         return _parsed(reply, api.Imported)
 

@@ -48,10 +48,10 @@ class Library(ABC):
         change = api.Annotation(list(add), unwanted, dict(metadata))
         return await self.annotate(await self.id_of(id_or_path), change)
 
-    async def import_metadata(self, file: PathLike) -> api.Imported:
+    async def import_metadata(self, file: PathLike, encoding: str = "utf-8") -> api.Imported:
         """Sets tags and metadata from a CSV file with a row for each file."""
         content = read_at_most(Path(file), api.MAX_TABLE_BYTES, "Split it.")
-        return await self.import_table(content, absolute(file).parent)
+        return await self.import_table(content, absolute(file).parent, encoding)
 
     async def id_of(self, id_or_path: PathLike) -> str:
         if isinstance(id_or_path, str) and api.ID.fullmatch(id_or_path):
@@ -65,7 +65,9 @@ class Library(ABC):
     def converse(self) -> AbstractAsyncContextManager[Channel]: ...
 
     @abstractmethod
-    async def import_table(self, content: bytes, folder: Path | None) -> api.Imported: ...
+    async def import_table(
+        self, content: bytes, folder: Path | None, encoding: str
+    ) -> api.Imported: ...
 
     @abstractmethod
     async def object_by_id(self, id: str) -> api.ObjectDetails: ...

@@ -34,6 +34,7 @@ SKIPPED_SHOWN = 10
     type=click.Path(dir_okay=False, writable=True, path_type=Path),
     help="The HTML report.  [default: TRUTH-report.html, in this folder]",
 )
+@common.encoding_option
 @common.json_option
 @common.library_option
 def command(
@@ -42,6 +43,7 @@ def command(
     category: tuple[str, ...],
     tune: bool,
     report: Path | None,
+    encoding: str,
     as_json: bool,
     library: str | None,
 ) -> None:
@@ -66,7 +68,7 @@ def command(
         raise click.UsageError("--report takes a .html file in a folder that exists.")
 
     async def work(opened: Library) -> tuple[Evaluation, bytes]:
-        known = read_truth(truth)
+        known = read_truth(truth, encoding)
         evaluation = await evaluate(
             opened, known, limit=limit, named=named, tune=tune, track=_track
         )

@@ -45,12 +45,12 @@ class Classification:
 Truth = list[Question] | Labels | Classification
 
 
-def read_truth(path: Path) -> Truth:
+def read_truth(path: Path, encoding: str = "utf-8") -> Truth:
     with path.open("rb") as file:
         content = file.read(MAX_TABLE_BYTES + 1)
     folder = path.absolute().parent
     try:
-        if (text := text_of(content)).split(maxsplit=1)[:1] == ["PSB"]:
+        if (text := text_of(content, encoding)).split(maxsplit=1)[:1] == ["PSB"]:
             return Classification(_classification(text), folder)
         needs = "the columns query and relevant, or file and label"
         rows = table_of(text, _is_header, needs).rows
@@ -93,12 +93,12 @@ def _questions(rows: list[tuple[int, Row]], folder: Path) -> list[Question]:
             )
         if not row["query"]:
             raise BadRequest(f"Line {line} has no query. Repeat it on each of its rows.")
-        query = _words(row["query"]) if kind in WORD_TYPES else _path(row["query"], folder, line)
+        query = _words(row["query"]) if kind in WORD_TYPES else _path(row["query"], folder)
         question = questions.setdefault((query, kind), Question(query, kind))
         question.label = question.label or _words(row.get("label", ""))
         if row["relevant"]:
             grade = _grade(row.get("grade", ""), line)
-            if question.grades.setdefault(_path(row["relevant"], folder, line), grade) != grade:
+            if question.grades.setdefault(_path(row["relevant"], folder), grade) != grade:
                 raise BadRequest(f"Line {line} gives {row['relevant']} a second, different grade.")
     # A file graded only 0 and 1 says no and yes.
     if all(grade < RELEVANT_GRADE for each in questions.values() for grade in each.grades.values()):
@@ -113,7 +113,7 @@ def _labels(rows: list[tuple[int, Row]], folder: Path) -> Labels:
         if not row["file"]:
             raise BadRequest(f"Line {line} has no file.")
         label = _words(row["label"])
-        if classes.setdefault(_path(row["file"], folder, line), label) != label:
+        if classes.setdefault(_path(row["file"], folder), label) != label:
             raise BadRequest(f"Line {line} gives {row['file']} a second label. Keep one.")
     return Labels(classes)
 
@@ -132,9 +132,7 @@ def _words(cell: str) -> str:
     return unicodedata.normalize("NFC", " ".join(cell.split()))
 
 
-def _path(cell: str, folder: Path, line: int) -> Path:
-    if "\0" in cell:
-        raise BadRequest(f"Line {line} has a NUL character in a path.")
+def _path(cell: str, folder: Path) -> Path:
     # A backslash comes from Windows, unless the file really has one in its name.
     if "\\" in cell and not os.path.exists(folder / cell):
         cell = cell.replace("\\", "/")
