@@ -193,7 +193,7 @@ class Execution:
         """Also whether objects that are not visible took the places of some hits."""
         started, query = time.perf_counter(), self._query
         fused = [
-            sequences.chain([self._fused(step, media_type) for step in steps], self._spans)
+            self._fused(steps, media_type)
             for steps in self._components
             for media_type in sorted(steps[0].found)
             if any(steps[0].found[media_type].terms)
@@ -205,9 +205,13 @@ class Execution:
         reply = api.SearchReply(results, sorted(self._missing), timings, kinds, weights)
         return reply, len(results) < len(ranked)
 
-    def _fused(self, step: Step, media_type: str) -> sequences.StepScores:
-        fused = fusion.fuse_component(step.scored(media_type))
-        return sequences.StepScores(fused, step.within, _seconds(step))
+    def _fused(self, steps: list[Step], media_type: str) -> fusion.Fused:
+        fused = [fusion.fuse_component(step.scored(media_type)) for step in steps]
+        if len(steps) == 1:
+            return fused[0]
+        pairs = zip(fused, steps, strict=True)
+        scores = [sequences.StepScores(one, step.within, _seconds(step)) for one, step in pairs]
+        return sequences.chain(scores, self._spans)
 
 
 def _seconds(step: Step) -> float:

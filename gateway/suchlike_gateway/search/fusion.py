@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from suchlike.vectors import Array, Matches, objects_of
+from suchlike.vectors import Array, Matches, absent, ascending, objects_of
 
 VERIFIED_BAND = 0.9
 """Similarity alone scores below this, and a verified match above."""
@@ -101,7 +101,7 @@ class ObjectScore:
 def fuse_component(terms: Sequence[ScoredTerm]) -> Fused:
     """AND: the weighted mean of the positive terms, lowered by the negative ones."""
     positive = [term for term in terms if term.weight > 0]
-    keys = np.unique(np.concatenate([np.empty(0, np.int64), *map(_candidates, positive)]))
+    keys = ascending(np.concatenate([np.empty(0, np.int64), *map(_candidates, positive)]))
     fused = Fused(keys, np.zeros(len(keys)), np.zeros(len(keys)), np.zeros(len(keys), bool))
     total, strongest = sum(term.weight for term in positive), np.full(len(keys), -1.0)
     for term in positive:
@@ -151,7 +151,7 @@ def rank(parts: Sequence[Fused], limit: int, segments_each: int, floor: float) -
 
 def best_by_category(term: ScoredTerm, limit: int) -> dict[str, dict[int, float]]:
     """Each category's own best segments, with their scores."""
-    fused = _fuse_term(term, np.unique(_candidates(term)))
+    fused = _fuse_term(term, ascending(_candidates(term)))
     best = {}
     for name, scores in fused.categories.items():
         rows = np.argsort(-scores, kind="stable")[: min(limit, np.count_nonzero(scores))]
@@ -213,15 +213,12 @@ def _fuse_category(
     term: ScoredTerm, name: str, features: dict[str, float], keys: Array
 ) -> _Category:
     names, weight = sorted(features), term.mix.categories[name]
-    columns = [_aligned(term.matches[feature], keys) for feature in names]
-    scores, at, verified = (
-        np.array([getattr(column, part) for column in columns])
-        for part in ("scores", "at", "verified")
-    )
+    scores, at, verified = _aligned([term.matches[feature] for feature in names], keys)
     adds = np.array([feature in term.mix.adders for feature in names])[:, None]
-    shares = ~adds * np.array(
-        [features[one] * ~np.isin(objects_of(keys), term.lacking.get(one, ())) for one in names]
-    )
+    shares = ~adds * np.outer([features[feature] for feature in names], np.ones(len(keys)))
+    for row, feature in enumerate(names):
+        if lacking := term.lacking.get(feature):
+            shares[row] *= absent(objects_of(keys), np.array(lacking))
     parts = scores * _divided(shares, shares.sum(0))
     say = np.where(verified, 1e9 * (1 + scores), weight * np.where(adds, scores, parts))
     return _Category(
@@ -267,7 +264,7 @@ def _fuse_term(term: ScoredTerm, keys: Array) -> Fused:
 
 def _loudest(values: Array, say: Array) -> Array:
     """From each column, the value in the row with the most say."""
-    return np.take_along_axis(values, say.argmax(0)[None], 0).ravel()
+    return np.asarray(values[say.argmax(0), np.arange(values.shape[1])])
 
 
 def _scaled(parts: Mapping[str, Any], wholes: Array) -> dict[str, Array]:
@@ -280,10 +277,14 @@ def _divided(parts: Array, wholes: Array) -> Array:
     return parts / np.where(wholes > 0, wholes, 1)
 
 
-def _aligned(matches: Matches, keys: Array) -> Matches:
-    """The matches in the order of the sorted `keys`, with zeros where there is none."""
-    aligned = Matches(keys, np.zeros(len(keys)), np.zeros(len(keys)), np.zeros(len(keys), bool))
-    _, here, there = np.intersect1d(keys, matches.segments, True, return_indices=True)
-    aligned.scores[here], aligned.at[here] = matches.scores[there], matches.at[there]
-    aligned.verified[here] = matches.verified[there]
-    return aligned
+def _aligned(features: Sequence[Matches], keys: Array) -> tuple[Array, Array, Array]:
+    """`scores`, `at` and `verified`: a row for each feature, a column for each sorted key."""
+    shape = len(features), len(keys)
+    scores, at, verified = np.zeros(shape), np.zeros(shape), np.zeros(shape, bool)
+    for row, matches in enumerate(features):
+        places = keys.searchsorted(matches.segments)
+        there = places < keys.searchsorted(matches.segments, "right")
+        here = row, places[there]
+        scores[here], at[here] = matches.scores[there], matches.at[there]
+        verified[here] = matches.verified[there]
+    return scores, at, verified

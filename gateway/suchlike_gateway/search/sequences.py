@@ -31,8 +31,6 @@ class _Timed:
 
 def chain(steps: Sequence[StepScores], spans: Mapping[int, tuple[float, float]]) -> Fused:
     """The first step's segments that the others can follow, each with the mean of its chain."""
-    if len(steps) == 1:
-        return steps[0].fused
     timed = [_timed(step, spans) for step in steps]
     totals, successors = timed[-1].fused.scores, list[Array]()
     for position in reversed(range(len(steps) - 1)):
