@@ -18,6 +18,8 @@ from suchlike.service import Excerpt, Preview, Service, Summary
 from suchlike.store import Space
 from suchlike.vectors import Vectors
 
+SLOW_TO_RECOGNISE = 40.03125
+
 
 @dataclass
 class Number:
@@ -60,6 +62,11 @@ class Neural(Value):
         if os.environ.get("TOY_NO_MODEL"):
             raise Unavailable("The toy model is missing.")
 
+    def describe(self, decoded, term):
+        if decoded.value == SLOW_TO_RECOGNISE:
+            wait_for_go()
+        return super().describe(decoded, term)
+
 
 class Centred(Value, TrainableFeature):
     name, version, mean = "centred", 1, 0.0
@@ -76,12 +83,19 @@ class Centred(Value, TrainableFeature):
         return fitted
 
 
+def wait_for_go():
+    while not os.path.exists(os.environ["TOY_GO"]):
+        time.sleep(0.02)
+
+
 def numbers(words):
     for position, word in enumerate(words):
         if word == "crash":
             os.kill(os.getpid(), signal.SIGKILL)
-        while word == "hang" or (word == "wait" and not os.path.exists(os.environ["TOY_GO"])):
+        while word == "hang":
             time.sleep(0.02)
+        if word == "wait":
+            wait_for_go()
         yield Number(0.0 if word == "wait" else float(word), float(position))
 
 
