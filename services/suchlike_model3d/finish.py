@@ -3,16 +3,20 @@
 Each is noted only closely enough to tell whether two files of one format have the same.
 """
 
-import io
 import re
 import zlib
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from suchlike.service import Source
 from suchlike_model3d.reading import gltf
+from suchlike_model3d.reading.scenes import load_scene
+
+if TYPE_CHECKING:
+    from trimesh import Scene
 
 ANIMATION = "animation"
 Finish = dict[str, set[Hashable]]
@@ -41,7 +45,7 @@ def _of_gltf(source: Source) -> Finish:
     coloured = any("COLOR_0" in part["attributes"] for part in parts)
     return {
         "glTF": {*(tuple(np.round(colour, 2)) for colour in colours), *textures},
-        "palette": _palette("gltf", *gltf.unpacked(source)) if coloured else set(),
+        "palette": _palette(load_scene("gltf", *gltf.unpacked(source))) if coloured else set(),
         ANIMATION: set(moves),
     }
 
@@ -49,9 +53,10 @@ def _of_gltf(source: Source) -> Finish:
 def _of_ply(source: Source) -> Finish:
     content = source.path.read_bytes()
     header = content[: content.find(b"end_header")]
+    coloured = re.search(rb"\sred\s", header)
     return {
         "PLY": set(re.findall(rb"TextureFile[ \t]+([^\r\n]+)", header)),
-        "palette": _palette("ply", content, {}) if re.search(rb"\sred\s", header) else set(),
+        "palette": _palette(load_scene("ply", content, {})) if coloured else set(),
     }
 
 
@@ -79,13 +84,8 @@ def _may_be_read(path: Path, source: Source) -> bool:
     return root is not None and path.is_file() and path.resolve().is_relative_to(root.resolve())
 
 
-def _palette(format: str, content: bytes, files: Mapping[str, bytes]) -> set[Hashable]:
+def _palette(scene: Scene) -> set[Hashable]:
     """The colours of vertices and faces, at 4 bits a channel."""
-    import trimesh
-
-    scene = trimesh.load_scene(
-        io.BytesIO(content), format, resolver=dict(files), process=False, skip_materials=True
-    )
     looks = (part.visual for part in scene.geometry.values())
     colours = (
         look.vertex_colors if look.kind == "vertex" else look.face_colors

@@ -85,8 +85,9 @@ def test_text_as_other_systems_save_it(tmp_path, kind, newline):
         lambda stl: b"solid chair\n facet normal".ljust(80) + stl[80:],
         lambda stl: stl + b"\0\0padding",
         lambda stl: stl[:80] + bytes(4) + stl[84:],
+        lambda stl: "Stuhl".encode("utf-8-sig").ljust(80) + stl[80:],
     ],
-    ids=["begins with solid", "trailing bytes", "no count"],
+    ids=["begins with solid", "trailing bytes", "no count", "byte order mark"],
 )
 def test_careless_binary_stl(tmp_path, change):
     assert apart(read(saved(tmp_path, "chair.stl", change(exported("stl"))))[0]) < 0.03
@@ -95,6 +96,30 @@ def test_careless_binary_stl(tmp_path, change):
 def test_text_stl_in_capitals_with_decimal_commas(tmp_path):
     content = exported("text stl").upper().replace(b".", b",")
     assert apart(read(saved(tmp_path, "chair.stl", content))[0]) < 0.03
+
+
+@pytest.mark.parametrize("kind", ["obj", "off", "text ply"])
+def test_decimal_commas(tmp_path, kind):
+    content = exported(kind).replace(b".", b",")
+    assert apart(read(saved(tmp_path, "chair", content))[0]) < 0.03
+
+
+@pytest.mark.parametrize(
+    ("mark", "separator"),
+    [(".", ","), (".", ", "), (".", ";"), (".", "\t"), (",", " "), (",", ";"), (",", "\t")],
+)
+def test_a_table_of_points_as_any_locale_writes_it(tmp_path, mark, separator):
+    rows = ["x y z", "0 0 0", "1.5 -2.25 0.5", "-0.5 1 3.75", "1 1 1"]
+    text = "\r\n".join(rows).replace(".", mark).replace(" ", separator)
+    metadata = read(saved(tmp_path, "scan.xyz", text.encode("utf-8-sig")))[1]
+    assert [metadata[key] for key in ("width", "height", "depth", "vertices")] == [2, 3.25, 3.75, 4]
+
+
+@pytest.mark.parametrize("separator", [",", ", "])
+def test_commas_between_whole_numbers_separate_them(tmp_path, separator):
+    text = "0,0,0\n1,5,2\n3,1,7\n".replace(",", separator)
+    metadata = read(saved(tmp_path, "scan.xyz", text))[1]
+    assert [metadata[key] for key in ("width", "height", "depth")] == [3, 5, 7]
 
 
 def test_obj_with_quads_relative_indices_and_no_materials(tmp_path):

@@ -4,6 +4,7 @@ The plain formats have compiled readers of their own: they are the ones that sca
 trimesh takes longer to import than a whole query should.
 """
 
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from pathlib import Path
 
@@ -67,4 +68,6 @@ def _read(source: Source, name: str | None) -> Geometry:
     check_size(length=source.path.stat().st_size)
     if name in ("gltf", "glb"):
         return scenes.read_gltf(source)
-    return READERS[name](source.path.read_bytes().removeprefix(b"\xef\xbb\xbf"))
+    content = source.path.read_bytes()
+    # In a binary STL, the mark counts towards the header's fixed length.
+    return READERS[name](content if name == "stl" else content.removeprefix(BOM_UTF8))

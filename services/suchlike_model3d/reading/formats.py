@@ -4,6 +4,7 @@ import math
 import re
 import struct
 import zipfile
+from codecs import BOM_UTF8
 from pathlib import Path
 
 from suchlike.service import Source
@@ -15,7 +16,7 @@ SUFFIXES = (*(f".{name}" for name in READABLE + UNSUPPORTED), ".stp")
 HEAD_BYTES = 1 << 16
 STL_HEADER_BYTES, STL_TRIANGLE_BYTES = 84, 50
 
-_NUMBER = rb"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+_NUMBER = rb"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _REMARKS = rb"(?:\s|#[^\r\n]*+)*+"
 _OBJ_PREAMBLE = rb"(?:\s|(?:#|(?:mtllib|usemtl|o|g|s|vn|vt)\b)[^\r\n]*+)*+"
 SIGNATURES = {
@@ -39,7 +40,7 @@ def format_of(path: Path) -> str | None:
     triangles = int.from_bytes(head[80:STL_HEADER_BYTES], "little")
     if triangles and path.stat().st_size == STL_HEADER_BYTES + STL_TRIANGLE_BYTES * triangles:
         return "stl"
-    text = head.removeprefix(b"\xef\xbb\xbf")
+    text = head.removeprefix(BOM_UTF8)
     for name, signature in SIGNATURES.items():
         if re.match(signature, text):
             return name
@@ -55,7 +56,8 @@ def format_of(path: Path) -> str | None:
 
 def is_text_stl(content: bytes) -> bool:
     """Many binary files start with "solid" too, but text has no zero bytes."""
-    return bool(re.match(SIGNATURES["stl"], content)) and b"\0" not in content[:STL_HEADER_BYTES]
+    head = content[:HEAD_BYTES].removeprefix(BOM_UTF8)
+    return bool(re.match(SIGNATURES["stl"], head)) and b"\0" not in head[:STL_HEADER_BYTES]
 
 
 def _looks_like_facets(head: bytes) -> bool:

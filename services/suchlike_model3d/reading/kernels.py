@@ -18,7 +18,8 @@ def scan_lines(text: Array, keyword: Array) -> tuple[Array, Array, Array]:
     """The numbers on the lines that start with a lower-case keyword or, given none, a number.
 
     Returns all numbers, how many each line has, and where in the text each line ends. A word
-    counts as the number that it starts with, as in OBJ's 7/2/1, and otherwise as NaN.
+    counts as the number that it starts with, as in OBJ's 7/2/1, and otherwise as NaN. A comma
+    within it is a decimal mark.
     """
     # Pages that are never written cost no memory.
     most = len(text) // 2 + 1
@@ -37,7 +38,7 @@ def scan_lines(text: Array, keyword: Array) -> tuple[Array, Array, Array]:
                 elif text[at] <= SPACE or text[at] == COMMA:
                     at += 1
                 else:
-                    numbers[found], at = _read_number(text, at, len(keyword) > 0)
+                    numbers[found], at = _read_number(text, at)
                     found += 1
             counts[lines], ends[lines] = found - before, at
             lines += 1
@@ -64,10 +65,10 @@ def _starts_line(text: Array, at: int, keyword: Array) -> bool:
 
 
 @njit(cache=True, inline="always")
-def _read_number(text: Array, at: int, decimal_comma: bool) -> tuple[float, int]:
+def _read_number(text: Array, at: int) -> tuple[float, int]:
     sign, digits, seen, decimals, fraction = 1.0, 0.0, False, 0, False
     exponent, exponent_sign, in_exponent, finished = 0, 1, False, False
-    while at < len(text) and text[at] > SPACE and (decimal_comma or text[at] != COMMA):
+    while at < len(text) and text[at] > SPACE:
         character = text[at]
         at += 1
         if finished:

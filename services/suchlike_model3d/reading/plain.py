@@ -5,11 +5,18 @@ import re
 import numpy as np
 
 from suchlike.errors import Unreadable
-from suchlike_model3d.reading.formats import STL_HEADER_BYTES, STL_TRIANGLE_BYTES, is_text_stl
+from suchlike_model3d.reading.formats import (
+    HEAD_BYTES,
+    STL_HEADER_BYTES,
+    STL_TRIANGLE_BYTES,
+    is_text_stl,
+)
 from suchlike_model3d.reading.geometry import Geometry, check_size, cut_short, from_polygons
 from suchlike_model3d.reading.lines import Lines
 
 STL_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("colour", "<u2")])
+SPACED_ROW = re.compile(rb"(?:^|[\r\n])[ \t]*+[-+]?\d++(?:,\d++(?:[eE][-+]?\d++)?)?[ \t;]++[-+]?\d")
+"""Its columns are parted by spaces or semicolons, so any comma is a decimal mark."""
 
 
 def read_stl(content: bytes) -> Geometry:
@@ -51,7 +58,8 @@ def read_off(content: bytes) -> Geometry:
 
 
 def read_xyz(content: bytes) -> Geometry:
-    lines = Lines.scan(content)
+    separators = b";" if SPACED_ROW.search(content[:HEAD_BYTES]) else b";,"
+    lines = Lines.scan(content.translate(bytes.maketrans(separators, b" " * len(separators))))
     # A count or a row of titles may come first.
     starts = lines.starts[lines.counts >= 3]
     return Geometry(np.column_stack([lines.numbers[starts + axis] for axis in range(3)]), up="z")

@@ -4,6 +4,7 @@ import io
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 from xml.etree.ElementTree import iterparse
 
 import numpy as np
@@ -16,17 +17,19 @@ from suchlike_model3d.reading.geometry import Geometry
 from suchlike_model3d.reading.gltf import unpacked
 from suchlike_model3d.reading.placing import check_placements, placed_together
 
+if TYPE_CHECKING:
+    from trimesh import Scene
+
 
 def read_gltf(source: Source) -> Geometry:
-    scene, buffers = unpacked(source)
-    vertices, faces, notes = _flattened(scene, "gltf", buffers)
+    vertices, faces, notes = _flattened(load_scene("gltf", *unpacked(source)))
     return Geometry(vertices, faces, "y", notes)
 
 
 def read_collada(content: bytes) -> Geometry:
     if b"instance_node" in content:
         check_placements("", _collada_nodes(content))
-    vertices, faces, notes = _flattened(content, "dae", {})
+    vertices, faces, notes = _flattened(load_scene("dae", content, {}))
     return Geometry(vertices, faces, "z" if re.search(rb">\s*Z_UP\s*<", content) else "y", notes)
 
 
@@ -49,18 +52,22 @@ def _collada_nodes(content: bytes) -> dict[str, list[str]]:
     return children
 
 
-def _flattened(
-    content: bytes, name: str, files: Mapping[str, bytes]
-) -> tuple[Array, Array, Metadata]:
-    """Every placed part in one mesh. trimesh sees no other file than those in `files`."""
+def load_scene(name: str, content: bytes, files: Mapping[str, bytes]) -> Scene:
+    """`name` is the format's. trimesh sees no other file than those in `files`."""
     import trimesh
 
     try:
-        scene = trimesh.load_scene(
+        return trimesh.load_scene(
             io.BytesIO(content), name, resolver=dict(files), process=False, skip_materials=True
         )
     except Exception as error:
         raise Unreadable(f"The {name.upper()} file is damaged or unsupported: {error}") from error
+
+
+def _flattened(scene: Scene) -> tuple[Array, Array, Metadata]:
+    """Every placed part in one mesh."""
+    import trimesh
+
     placed = [scene.graph[node] for node in scene.graph.nodes_geometry]
     parts = [(matrix, scene.geometry[key]) for matrix, key in placed if key in scene.geometry]
     drawn = [
