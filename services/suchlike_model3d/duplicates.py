@@ -33,8 +33,8 @@ SAME_UNITS = 0.1
 RINGS = 8
 COARSE_GRID = 1e-4
 """Of the size."""
-COARSER = 4
-"""Times fewer triangles, or a wider grid."""
+WIDER_GRID, FEWER_TRIANGLES = 2, 4
+"""Times, from which a copy is rounded or coarser."""
 BARE_FORMATS = ("stl", "off", "xyz")
 """They hold no materials, parts or units."""
 
@@ -97,6 +97,23 @@ class SuspectModel(Suspect):
         return float(steps[steps > EXACT / 10].min())
 
     @cached_property
+    def integrals(self) -> Array:
+        """Of the surface. Placing it or cutting it finer changes none, while rounding does."""
+        mesh = self.model.mesh
+        return np.append(np.linalg.eigvalsh(mesh.second_moments()), np.log(mesh.areas.sum()))
+
+    @property
+    def proportions(self) -> Array:
+        """Of its box, whatever the units and whichever axis is up."""
+        return np.asarray(np.sort(self.sides) / self.sides.max())
+
+    @property
+    def tilt(self) -> float:
+        """In bits: how much larger its box is on the file's axes than on its own."""
+        filed, own = (np.ptp(mesh.vertices, axis=0).sum() for mesh in (self.model.mesh, self.mesh))
+        return math.log2(filed / own)
+
+    @cached_property
     def detail(self) -> float:
         """In bits. Cutting flat triangles finer adds none."""
         faces = len(self.mesh.faces)
@@ -130,15 +147,15 @@ class ModelCopies(CopyCheck[SuspectModel]):
         return _shortcomings(one, other), _shortcomings(other, one)
 
     def quality(self, suspect: SuspectModel) -> float:
-        """By detail, and then by the format."""
-        return suspect.detail + 0.02 * (suspect.metadata["format"] not in BARE_FORMATS)
+        """By detail, then by how squarely it lies on the file's axes, and by the format."""
+        is_rich = suspect.metadata["format"] not in BARE_FORMATS
+        return suspect.detail - 0.1 * suspect.tilt + 0.01 * is_rich
 
 
 def _shortcomings(ours: SuspectModel, theirs: SuspectModel) -> set[str]:
-    fewer = COARSER * ours.number("triangles") < theirs.number("triangles")
-    same_frame = np.allclose(ours.sides, theirs.sides, atol=SAME_SIZE * ours.sides.max())
+    fewer = FEWER_TRIANGLES * ours.number("triangles") < theirs.number("triangles")
     flaws = {
-        "rounded": same_frame and ours.grid > max(COARSE_GRID, COARSER * theirs.grid),
+        "rounded": _is_rounded(ours, theirs),
         "rescaled": not math.isclose(ours.radius, theirs.radius, rel_tol=SAME_SIZE),
         "coarser": fewer and ours.detail + 1 < theirs.detail,
         "unpainted": theirs.paints and not ours.paints,
@@ -146,6 +163,15 @@ def _shortcomings(ours: SuspectModel, theirs: SuspectModel) -> set[str]:
         "unanimated": ANIMATION in theirs.finish and ANIMATION not in ours.finish,
     }
     return {flaw for flaw, applies in flaws.items() if applies}
+
+
+def _is_rounded(ours: SuspectModel, theirs: SuspectModel) -> bool:
+    """A part that was drawn on a grid is not, though a finer cut or a turn would hide that grid."""
+    return (
+        np.allclose(ours.proportions, theirs.proportions, atol=SAME_SIZE)
+        and ours.grid > max(COARSE_GRID, WIDER_GRID * theirs.grid)
+        and not np.allclose(ours.integrals, theirs.integrals, rtol=0, atol=EXACT / 4)
+    )
 
 
 def _is_edited(one: SuspectModel, other: SuspectModel) -> bool:

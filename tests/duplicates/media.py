@@ -124,6 +124,18 @@ def write_models(folder):
     vase.vertices = (vase.vertices * 2000 / vase.scale).round() * vase.scale / 2000
     vase.export(folder / "vase rounded.obj")
 
+    step = trimesh.creation.box([10, 10, 10]).apply_translation([5, 10, 10])
+    block = built([trimesh.creation.box([20, 30, 10]), step])
+    block.export(folder / "block original.stl")
+    block.subdivide().subdivide().subdivide().export(folder / "block subdivided.obj")
+    tilt = trimesh.transformations.euler_matrix(0.5, 0.4, 0)
+    block.apply_transform(tilt).export(folder / "block tilted.obj")
+
+    glass = built(samples.wine_glass())
+    glass.export(folder / "glass original.stl")
+    glass.vertices = (2000 * glass.vertices).round()[:, [1, 2, 0]]
+    glass.export(folder / "glass rounded.obj")
+
     trimesh.creation.cylinder(8, 603).export(folder / "pole alone.stl")
     for number in (0, 1):
         head = trimesh.creation.cylinder(5, 4, sections=6)

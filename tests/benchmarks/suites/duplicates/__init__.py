@@ -15,7 +15,7 @@ from functools import partial
 from itertools import combinations
 
 from tests.benchmarks.suites.duplicates.copying import on_a_copy
-from tests.benchmarks.suites.duplicates.models import write_models
+from tests.benchmarks.suites.duplicates.models import LOSSLESS, write_models
 from tests.benchmarks.suites.duplicates.pictures import write_pictures
 from tests.benchmarks.suites.duplicates.recordings import write_recordings
 from tests.benchmarks.suites.duplicates.videos import write_videos
@@ -54,7 +54,7 @@ def listed(bench, files, category):
     return [[library.source(each) for each in group.objects] for group in groups], costs
 
 
-def measure(bench, write, category):
+def measure(bench, write, category, lossless=()):
     made = bench.made(f"duplicates-{write.__name__}-{bench.seed}", partial(write, bench))
     files, families = sorted(made.iterdir()), defaultdict(list)
     for path in files:
@@ -68,6 +68,11 @@ def measure(bench, write, category):
         "Recall": len(found & true) / len(true),
         "Original first": sum(led) / len(led),
     }
+    if lossless:
+        ranked = [[kind(path) in lossless for path in group] for group in groups]
+        mixed = [group for group in ranked if any(group) and not all(group)]
+        quality["Groups with a worse copy"] = len(mixed)
+        quality["Best first"] = sum(group[0] for group in mixed) / len(mixed)
     bench.table([quality])
     bench.table([costs])
     grouped = {path for pair in found & true for path in pair}
@@ -128,8 +133,12 @@ def model3d(bench):
     subdivided, or rounded. The negatives are the others of their classes, bolts 4% apart in length,
     rods 1% apart, bores 0.2 mm apart, gears one tooth apart, plates with other small marks, and
     left and right brackets.
+
+    "Original first" is no measure of quality here: a converted or turned copy has lost nothing, and
+    the originals are OFF files, which yield to a richer format by design. "Best first" counts the
+    groups that hold a rounded or subdivided copy, and asks that neither comes first.
     """
-    measure(bench, write_models, "copy")
+    measure(bench, write_models, "copy", LOSSLESS)
 
 
 def growth(bench):

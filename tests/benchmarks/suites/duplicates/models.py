@@ -9,6 +9,7 @@ from tests.benchmarks.data import link, read_csv
 
 FAMILIES, UNRELATED, EACH_NEGATIVE = 70, 130, 5
 FORMATS = ("stl", "obj", "ply", "glb", "3mf")
+LOSSLESS = ("original", "converted", "turned")
 
 
 def converted(mesh, rng):
@@ -103,7 +104,8 @@ def tags(rng, number):
 
 
 def hands(rng, number):
-    """A left and a right bracket."""
-    arms = [box(np.roll([rng.uniform(15, 60), 4, 4], axis)) for axis in range(3)]
+    """A left and a right bracket. With two arms of one length, they would be the same."""
+    lengths = rng.uniform((15, 31, 47), (28, 44, 60))
+    arms = [box(np.roll([length, 4, 4], axis)) for axis, length in enumerate(lengths)]
     left = trimesh.util.concatenate([arm.apply_translation(arm.extents / 2) for arm in arms])
     return left, left.copy().apply_scale([-1, 1, 1])
