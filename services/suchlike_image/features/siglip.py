@@ -1,7 +1,9 @@
 """SigLIP (Zhai and others, 2023), which puts pictures and text in one space of unit vectors."""
 
 import string
+import threading
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -30,6 +32,7 @@ def _convert(source: Path, target: Path) -> None:
 
 
 MODEL = Model("google/siglip-base-patch16-224", ("spiece.model", "model.safetensors"), 2, _convert)
+_loading = threading.Lock()
 
 
 def embed_pictures(pictures: Iterable[Array], merges: Sequence[int] = PHOTO_MERGES) -> Array:
@@ -59,8 +62,23 @@ def unit(rows: Array) -> Array:
     return np.asarray(rows / np.linalg.norm(rows, axis=-1, keepdims=True))
 
 
-@cache
+def start_loading_vision() -> None:
+    """In a thread: ONNX Runtime loads without Python's lock, so a query is decoded meanwhile."""
+
+    def load() -> None:
+        with suppress(Exception):  # `embed_pictures` meets the same error, and reports it.
+            _session("vision.onnx")
+
+    threading.Thread(target=load).start()
+
+
 def _session(graph: str) -> Any:
+    with _loading:
+        return _loaded(graph)
+
+
+@cache
+def _loaded(graph: str) -> Any:
     return open_session(MODEL.folder(download=False) / graph)
 
 
