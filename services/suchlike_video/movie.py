@@ -1,5 +1,6 @@
 """An open video file: its picture, sound and subtitles, at the times that a player shows."""
 
+import os
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -24,6 +25,7 @@ MOST_PIXELS = 16384 * 8640
 MOST_HOURS = 100
 USUAL_RATE = 25
 ENTRY_SECONDS = 1.0
+MOST_THREADS = 4
 STATE_THEIR_LENGTH = ("flv", "matroska", "mov")
 STILLS = Disposition.attached_pic | Disposition.still_image | Disposition.timed_thumbnails
 
@@ -76,6 +78,12 @@ class Movie:
         large = codec.name == "h264" and min(codec.width, codec.height) >= HD_LINES
         codec.options["skip_loop_filter"] = "all" if large else "noref"
 
+    def hurry(self) -> None:
+        """Before playing: uses several cores, and drops the frames that no others depend on."""
+        codec = self.picture.cctx
+        codec.thread_type, codec.skip_frame = "AUTO", "NONREF"
+        codec.thread_count = min(os.process_cpu_count() or 1, MOST_THREADS)
+
     def seek(self, time: float) -> bool:
         """Before playing, goes to a keyframe near `time`. False for a stream without times."""
         if self.container.start_time is None:
@@ -114,6 +122,23 @@ class Movie:
                     yield self._clock(frame.dts if self._family == "avi" else frame.pts), frame
                 else:
                     yield time if frame.time is None else frame.time - self._origin, frame
+
+    def time_of(self, packet: av.Packet[Stream]) -> float:
+        """When the picture packet that was just played is shown. Negative if it never is."""
+        stamp = packet.dts if packet.pts is None else packet.pts
+        if stamp is None:
+            return -1
+        return round(stamp * self._ticks[self.picture.index] - self._origin, 6)
+
+    def decode_alone(self, keyframe: av.Packet[Stream]) -> list[av.VideoFrame]:
+        """Its frame, as after a seek. Empty if it is damaged, or needs other packets after all."""
+        codec = self.picture.cctx
+        try:
+            return [*codec.decode(keyframe), *codec.decode(None)][:1]
+        except av.FFmpegError:
+            return []
+        finally:
+            codec.flush_buffers()
 
     def check_complete(self) -> None:
         """Once all was played, raises if the header promised clearly more."""

@@ -79,9 +79,9 @@ def align(
 
 
 def _phase_agreement(first: Array, second: Array) -> tuple[float, float]:
-    from scipy.fft import rfft
-
-    cross = (rfft(first, axis=0) * rfft(second, axis=0).conj())[1:]
+    # NumPy's spares a search the loading of SciPy. Only with a `norm` does it stay in float32.
+    ours, theirs = (np.fft.rfft(each, axis=0, norm="ortho") for each in (first, second))
+    cross = (ours * theirs.conj())[1:]
     by_coefficient = (cross.real / (np.abs(cross) + 1e-9)).mean(axis=0)
     # Two unrelated bangs agree in timing, which widens the spread instead of raising the mean.
     spread = max(float(by_coefficient.std()), math.sqrt(0.5 / len(cross)))

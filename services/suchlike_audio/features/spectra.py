@@ -1,4 +1,7 @@
-"""Short-time spectra, and the filter banks that pool them."""
+"""Short-time spectra, and the filter banks that pool them.
+
+Without SciPy, whose import would add 0.2 s to the first search by a clip.
+"""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -14,16 +17,15 @@ def spectrogram(samples: Array, window: int, hop: int, bins: int) -> Array:
 
     Frame `i` is centred on sample `i * hop`, under a Hann window.
     """
-    from scipy.fft import rfft
-
-    taper = (np.hanning(window + 1)[:-1] * 4 / window).astype(np.float32)
+    taper = (np.hanning(window + 1)[:-1] * 4).astype(np.float32)
     magnitudes = np.empty((len(samples) // hop + 1, bins), np.float32)
     for first in range(0, len(magnitudes), FRAMES_AT_ONCE):
         part = magnitudes[first : first + FRAMES_AT_ONCE]
         start = first * hop - window // 2
         piece = _padded(samples, start, start + (len(part) - 1) * hop + window)
         frames = sliding_window_view(piece, window)[::hop] * taper
-        np.abs(rfft(frames, overwrite_x=True)[:, :bins], out=part)
+        # Without a `norm`, NumPy leaves float32 and takes seven times as long.
+        np.abs(np.fft.rfft(frames, norm="forward")[:, :bins], out=part)
     return magnitudes
 
 
@@ -49,9 +51,12 @@ def triangular_bank(edges: Array, bins: int) -> Array:
 
 def moving_mean(rows: Array, length: int) -> Array:
     """The centred mean of `length` rows, with the ends mirrored."""
-    from scipy.ndimage import uniform_filter1d
-
-    mean: Array = uniform_filter1d(rows, length, axis=0)
+    margins = [(length // 2, (length - 1) // 2), *[(0, 0)] * (rows.ndim - 1)]
+    padded = np.pad(rows, margins, "symmetric")
+    changes = padded.astype(float)
+    changes[length:] -= padded[:-length]
+    sums = changes.cumsum(axis=0, out=changes)[length - 1 :]
+    mean: Array = np.divide(sums, length, out=np.empty_like(rows))
     return mean
 
 

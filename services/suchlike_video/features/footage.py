@@ -1,6 +1,6 @@
 """What the video's own features read."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -23,6 +23,8 @@ class Footage:
     """Each uint8 sRGB, stretched to `SIZE` whatever its shape."""
     blank: Array
     """Whether each frame shows nothing."""
+    unabridged: Callable[[], Footage] | None = None
+    """Of a query that was only skimmed: decodes it again with the frames in between."""
 
     @cached_property
     def greys(self) -> Array:

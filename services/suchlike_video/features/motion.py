@@ -63,6 +63,8 @@ class Motion(Feature[Footage]):
         return Vectors.at(decoded.times[0], [histogram(steps, self.reach)])
 
     def describe(self, decoded: object, term: str) -> Vectors | None:
+        if isinstance(decoded, Footage) and decoded.unabridged:
+            return self.extract(decoded.unabridged())
         if not isinstance(decoded, TermInput):
             return super().describe(decoded, term)
         steps = _joined([_along(np.array(path)) for path in self.drawn(decoded) if len(path) > 1])

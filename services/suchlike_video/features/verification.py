@@ -21,6 +21,8 @@ WORTH_A_LOOK, CERTAIN = 2.5, 5.5
 CHANCE, SAME = 0.5, 0.72
 """Of `agreement`."""
 ENOUGH_SHARE, ENOUGH_SECONDS = 0.5, 2.0
+LATER_SHOTS = 0.98
+"""So that the shot in which a clip begins comes first."""
 
 
 class Lead(NamedTuple):
@@ -69,11 +71,18 @@ def verify(clip: Rows, stored: StoredFeature, lead: Lead) -> Matches:
     enough = same.mean() >= ENOUGH_SHARE or same.mean() * np.ptp(clip.times) >= ENOUGH_SECONDS
     if not enough:
         return Matches.merge()
-    segments = stored.segments_at(at + clip.times[same] + 1e-4)
+    segments = _covered(stored, at + clip.times + 1e-4, same)
     sure = np.percentile(certainty(query[same], source[shown[same]]), 75)
     # A picture too plain to prove anything is still a partial match.
     share = 1 if sure >= CERTAIN else 0.6 * (sure - WORTH_A_LOOK) / (CERTAIN - WORTH_A_LOOK)
-    return Matches.of(segments, share * matches.clip(0).mean(), at, sure >= CERTAIN)
+    scores = share * matches.clip(0).mean() * np.where(segments == segments[0], 1, LATER_SHOTS)
+    return Matches.of(segments, scores, at, sure >= CERTAIN)
+
+
+def _covered(stored: StoredFeature, times: Array, same: Array) -> Array:
+    """In order, the shots under each run of frames that are the `same`, however far apart."""
+    runs = np.flatnonzero(np.diff(same, prepend=False, append=False)).reshape(-1, 2) - (0, 1)
+    return np.concatenate([stored.segments_between(*times[run]) for run in runs])
 
 
 def _best_offset(
