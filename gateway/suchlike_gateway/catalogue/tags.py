@@ -24,6 +24,11 @@ RESERVED = (
 """Filters and players give these fields a meaning of their own."""
 NOT_ISO = re.compile(r"(?!\d{4}(?:-\d\d|[^\d:/.-]|$))\d")
 """A date that would compare wrongly."""
+_OF_OBJECTS = (
+    sa.select(tags.c.id, tags.c.folded, tags.c.name)
+    .where(tags.c.id.in_(sa.bindparam("ids")))
+    .order_by(tags.c.by_class)
+)
 BY_USER = ~tags.c.by_class
 
 
@@ -39,9 +44,8 @@ def field_name(text: str) -> str:
 
 def of_objects(db: sa.Connection, ids: Iterable[str]) -> dict[str, list[str]]:
     found: dict[str, dict[str, str]] = defaultdict(dict)
-    listed = sa.select(tags.c.id, tags.c.folded, tags.c.name).order_by(tags.c.by_class)
     for chunk in in_chunks(ids):
-        for id, folded, name in db.execute(listed.where(tags.c.id.in_(chunk))):
+        for id, folded, name in db.execute(_OF_OBJECTS, {"ids": chunk}):
             found[id].setdefault(folded, name)
     return {id: [names[key] for key in sorted(names)] for id, names in found.items()}
 

@@ -27,6 +27,15 @@ from suchlike_gateway.catalogue.searchable import METADATA, WITH_ANNOTATIONS, me
 from suchlike_gateway.catalogue.sql import bitmap, in_chunks
 
 VISIBLE = (objects.c.version > 0) & HAS_FILE
+# Every search runs these, and building a statement takes longer than running it.
+_ENTRIES = (
+    sa.select(objects.c.number, objects.c.id, objects.c.media_type, files.c.name, files.c.path)
+    .add_columns(*METADATA)
+    .select_from(WITH_ANNOTATIONS.join(files, files.c.object == objects.c.number))
+    .where(objects.c.number.in_(sa.bindparam("numbers")), objects.c.version > 0)
+)
+_NUMBER = sa.select(objects.c.number).where(objects.c.id == sa.bindparam("id"), HAS_FILE)
+_SPANS = sa.select(segments).where(segments.c.key.in_(sa.bindparam("keys")))
 
 
 @dataclass
@@ -53,12 +62,8 @@ class Entry:
 def entries(db: sa.Connection, numbers: Iterable[int]) -> dict[int, Entry]:
     """Those of the objects that are visible."""
     found: dict[int, Entry] = {}
-    columns = (objects.c.number, objects.c.id, objects.c.media_type, files.c.name, files.c.path)
-    joined = sa.select(*columns, *METADATA).select_from(
-        WITH_ANNOTATIONS.join(files, files.c.object == objects.c.number)
-    )
     for chunk in in_chunks(numbers):
-        rows = db.execute(joined.where(objects.c.number.in_(chunk), objects.c.version > 0)).all()
+        rows = db.execute(_ENTRIES, {"numbers": chunk}).all()
         for row in sorted(rows, key=lambda row: row.path):
             entry = Entry(row.number, row.id, row.media_type, row.name, metadata_of(row))
             found.setdefault(row.number, entry).paths.append(shown(row.path))
@@ -104,8 +109,7 @@ def lacking(
 
 def number_of(db: sa.Connection, id: str) -> int:
     """Of any object that a file holds, even one that failed or is still pending."""
-    known = sa.select(objects.c.number).where(objects.c.id == id, HAS_FILE)
-    number = db.scalar(known) if api.ID.fullmatch(id) else None
+    number = db.scalar(_NUMBER, {"id": id}) if api.ID.fullmatch(id) else None
     if number is None:
         raise NotFound(f"The library has no object with the id {id[:80]}.")
     return int(number)
@@ -133,7 +137,7 @@ def spans(db: sa.Connection, keys: Iterable[int]) -> dict[int, tuple[float, floa
     return {
         key: (start, end)
         for chunk in in_chunks(keys)
-        for key, start, end in db.execute(sa.select(segments).where(segments.c.key.in_(chunk)))
+        for key, start, end in db.execute(_SPANS, {"keys": chunk})
     }
 
 
