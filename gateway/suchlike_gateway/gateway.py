@@ -92,11 +92,12 @@ class Gateway(Library):
         return await self.object_by_id(id)
 
     async def import_table(
-        self, content: bytes, folder: Path | None, encoding: str = "utf-8"
+        self, content: bytes, folder: Path | None, encoding: str
     ) -> api.Imported:
-        from suchlike_gateway.tables import metadata
+        from suchlike_gateway.tables import decoded, metadata
 
-        entries = await asyncio.to_thread(metadata.read, content, encoding)
+        text, encoding = await asyncio.to_thread(decoded, content, encoding)
+        entries = await asyncio.to_thread(metadata.read, text)
         place = Path(os.fsdecode(canonical(folder))) if folder else None
         return await metadata.apply(self.catalogue, entries, place)
 

@@ -3,7 +3,7 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 import msgspec
 import platformdirs
@@ -13,6 +13,8 @@ from suchlike.errors import BadRequest
 PREFIX = "SUCHLIKE_"
 TABLES = ("service_urls", "weights")
 """Settings that a variable gives as `key=value,key=value`."""
+CHOICES = ("log_level", "log_format")
+"""Settings that are one of a few words, in any case."""
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -49,10 +51,16 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def load(cls, **overrides: object) -> Self:
         values = _from_file() | _from_environment(cls.__struct_fields__)
         values |= {name: value for name, value in overrides.items() if value is not None}
+        for name in values.keys() & CHOICES:
+            values[name] = str(values[name]).lower()
+            if values[name] not in (choices := get_args(cls.__annotations__[name])):
+                raise BadRequest(f"Set {name} to one of: {', '.join(choices)}.")
         try:
             return msgspec.convert(values, cls, strict=False, dec_hook=_path)
         except msgspec.ValidationError as error:
-            raise BadRequest(f"A setting is wrong: {error}") from None
+            fault, _, place = str(error).partition(" - at `$.")
+            setting = f"The setting {place.rstrip('`')}" if place else "A setting"
+            raise BadRequest(f"{setting} is wrong: {fault}.") from None
 
     @property
     def worker_count(self) -> int:
@@ -71,7 +79,9 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         for name, value in msgspec.structs.asdict(self).items():
             if isinstance(value, dict):
                 value = [f"{key}={entry}" for key, entry in value.items()]
-            text = ",".join(value) if isinstance(value, list) else str(value or "")
+            text = (
+                ",".join(value) if isinstance(value, list) else str("" if value is None else value)
+            )
             variables[PREFIX + name.upper()] = text
         return variables
 

@@ -157,6 +157,16 @@ def test_a_forgotten_folder_stays_out_until_it_is_named(indexed):
     assert indexed.json("index", indexed.folder)["objects"] == {"toy": 3}
 
 
+def test_index_without_paths_rescans_all_that_is_not_forgotten(toys):
+    alone = toys.write("../alone.toy", 1).resolve()
+    toys.run("index", toys.folder, alone)
+    toys.run("forget", toys.json("show", alone)["id"])
+    toys.write("new.toy", 2)
+    assert toys.json("index")["objects"] == {"toy": 1}
+    for path, cause in {alone: "forgotten", toys.folder: "is a folder"}.items():
+        assert cause in toys.run("show", path, status=1).stderr
+
+
 def test_a_sidecar_is_part_of_its_file(indexed):
     before = indexed.json("show", indexed.folder / "a.toy")["id"]
     (indexed.folder / "a.en.note").write_text("added later")
@@ -305,6 +315,7 @@ def test_a_newer_library_is_refused(toys):
         (["search", "--text", "1", "--where", "duration"], 2, "duration>60"),
         (["search", "--text", "1", "--category", "value=much"], 2, "edge=0.5"),
         (["index", "no-such-folder"], 1, "no-such-folder"),
+        (["serch"], 2, "Did you mean"),
         (["forget", ""], 1, "empty"),
         (["show", "0" * 32], 1, "no object"),
         (["serve", "--host", "0.0.0.0"], 1, "SUCHLIKE_TOKEN"),

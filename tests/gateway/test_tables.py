@@ -1,6 +1,7 @@
 import pytest
 
 from suchlike.errors import BadRequest
+from suchlike_gateway.tables import decoded
 from suchlike_gateway.tables.metadata import read
 from suchlike_gateway.tables.values import typed
 
@@ -43,11 +44,28 @@ def test_an_ambiguous_column_is_refused(cell):
     ],
 )
 def test_tables_read_alike_however_they_were_saved(content):
-    (entry,) = read(content)
+    (entry,) = read(decoded(content)[0])
     tags = [tag.strip() for tag in entry.change.add_tags]
     assert (entry.key, tags, entry.change.metadata) == ("Été.jpg", ["a", "b"], {"shelf_mark": 7})
 
 
+@pytest.mark.parametrize(
+    ("encoding", "tag"), [("windows-1251", "лето"), ("macintosh", "été"), ("shift_jis", "夏")]
+)
+def test_another_encoding_can_be_named(encoding, tag):
+    text, _ = decoded(f"file,tags\ra.jpg,{tag}\r".encode(encoding), encoding)
+    assert read(text)[0].change.add_tags == [tag]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "cause"),
+    [("utf-8", "Line 2 is not utf-8"), ("klingon", "is unknown"), ("zlib", "is unknown")],
+)
+def test_a_named_encoding_that_does_not_fit_is_refused(encoding, cause):
+    with pytest.raises(BadRequest, match=cause):
+        decoded("file,tags\na.jpg,été\n".encode("cp1252"), encoding)
+
+
 def test_commas_between_cells_settle_the_decimal_point():
-    (entry,) = read(b'file,lat,rating,Duration\na.jpg,48.137,"4,5",4:00\n')
+    (entry,) = read('file,lat,rating,Duration\na.jpg,48.137,"4,5",4:00\n')
     assert entry.change.metadata == {"lat": 48.137, "rating": 4.5, "my_duration": "4:00"}

@@ -17,18 +17,25 @@ def test_variables_override_the_file_and_reach_children(config, monkeypatch, enc
     )
     monkeypatch.setenv("SUCHLIKE_TOKEN", "b")
     monkeypatch.setenv("SUCHLIKE_SERVICE_URLS", "image=http://a:1, audio=http://b:2")
+    monkeypatch.setenv("SUCHLIKE_LOG_LEVEL", "INFO")
     settings = Settings.load(library="elsewhere")
-    assert (settings.workers, settings.token) == (3, "b")
+    assert (settings.workers, settings.token, settings.log_level) == (3, "b", "info")
     assert settings.weights == {"image.edge": 2, "text.x": 0}
     assert settings.service_urls == {"image": "http://a:1", "audio": "http://b:2"}
-    config.write_text("")
+    config.write_text("serverless = true")
     for name, value in settings.environment().items():
         monkeypatch.setenv(name, value)
     assert Settings.load() == settings
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("wrokers = 2", "wrokers"), ("workers = 0", "workers"), ("a b", "line 1")]
+    ("text", "cause"),
+    [
+        ("wrokers = 2", "wrokers"),
+        ("workers = 0", "workers"),
+        ("a b", "line 1"),
+        ("log_level = 'loud'", "debug, info"),
+    ],
 )
 def test_a_wrong_setting_is_named(config, text, cause):
     config.write_text(text)

@@ -55,6 +55,11 @@ class Around:
     """Whether the source is online, and each drive inside it."""
 
 
+def unforgotten_sources(db: sa.Connection) -> list[bytes]:
+    forgotten = sa.exists().where(files.c.path == sources.c.path, FORGOTTEN)
+    return list(db.scalars(sa.select(sources.c.path).where(~forgotten)))
+
+
 def drives_under(db: sa.Connection, root: bytes) -> list[bytes]:
     below = under(sources.c.path, root) & (sources.c.path != root)
     return list(db.scalars(sa.select(sources.c.path).where(below, sources.c.mount)))

@@ -42,7 +42,7 @@ def status_of(db: sa.Connection, media_types: Sequence[str]) -> api.Status:
     )
     offline = db.scalars(sa.select(sources.c.path).where(~sources.c.online))
     return api.Status(
-        objects=dict.fromkeys(media_types, 0) | dict(db.execute(visible).tuples().all()),
+        objects=dict.fromkeys(media_types, 0) | dict(db.execute(visible).all()),
         pending=progress.files_to_read + progress.objects_to_recognise,
         progress=progress,
         failed=_failures(db),

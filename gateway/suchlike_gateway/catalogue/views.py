@@ -19,14 +19,19 @@ from suchlike_gateway.catalogue import filters, tags
 from suchlike_gateway.catalogue.jobs import HAS_FILE
 from suchlike_gateway.catalogue.schema import (
     OF_OBJECT,
+    FileState,
     files,
     objects,
     segments,
 )
 from suchlike_gateway.catalogue.searchable import METADATA, WITH_ANNOTATIONS, metadata_of
-from suchlike_gateway.catalogue.sql import bitmap, in_chunks
+from suchlike_gateway.catalogue.sql import bitmap, in_chunks, under
 
 VISIBLE = (objects.c.version > 0) & HAS_FILE
+WHY_NO_OBJECT = {
+    FileState.IGNORED: "It is not an image, a sound, a video or a 3D model.",
+    FileState.FORGOTTEN: "It was forgotten. Name it to `suchlike index` to bring it back.",
+}
 # Every search runs these, and building a statement takes longer than running it.
 _ENTRIES = (
     sa.select(objects.c.number, objects.c.id, objects.c.media_type, files.c.name, files.c.path)
@@ -130,7 +135,14 @@ def id_at(db: sa.Connection, spellings: Sequence[bytes]) -> str:
     for path in spellings:
         if id := db.scalar(sa.select(objects.c.id).join(files).where(files.c.path == path)):
             return str(id)
-    raise NotFound(f"{shown(spellings[0])} is not in the library.")
+    named = shown(spellings[0])
+    for path in spellings:
+        if row := db.execute(sa.select(files).where(under(files.c.path, path)).limit(1)).first():
+            if row.path != path:
+                raise NotFound(f"{named} is a folder. Name the files in it.")
+            reason = row.failure or WHY_NO_OBJECT.get(row.state, "It is not indexed yet.")
+            raise NotFound(f"{named} is not in the library. {reason}")
+    raise NotFound(f"{named} is not in the library.")
 
 
 def spans(db: sa.Connection, keys: Iterable[int]) -> dict[int, tuple[float, float]]:

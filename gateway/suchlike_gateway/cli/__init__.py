@@ -1,6 +1,8 @@
 """The `suchlike` command. Its modules import little until they run, so that help is quick."""
 
 import importlib
+import io
+import sys
 
 import click
 
@@ -35,6 +37,14 @@ class LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        try:
+            return super().resolve_command(ctx, args)
+        except click.NoSuchCommand as error:  # It suggests only commands that are loaded.
+            raise click.NoSuchCommand(error.command_name, possibilities=COMMANDS, ctx=ctx) from None
+
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
@@ -49,3 +59,5 @@ class LazyGroup(click.Group):
 def main(library: str | None) -> None:
     """Search inside images, audio, video and 3D models."""
     start_lean()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Its encoding may lack a name's letters.

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @common.json_option
 @common.library_option
 def command(repair: bool, as_json: bool, library: str | None) -> None:
-    """Verify the catalogue, uploads, feature files, previews and collections."""
+    """Verify all that the library stores."""
     from suchlike_gateway.cli.progress import follow, waiting
 
     async def work(opened: Library) -> Findings:

@@ -20,7 +20,7 @@ USUAL_SAMPLES, MOST_SAMPLES = 50, 200
 
 @click.group("classes")
 def command() -> None:
-    """Find and tag kinds of 3D model, described by a few lines of code."""
+    """Find and tag kinds of 3D model that code describes."""
 
 
 @command.command("list")

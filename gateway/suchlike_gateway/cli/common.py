@@ -1,6 +1,7 @@
 """What the commands share: options, running, exit statuses and safe output."""
 
 import os
+import re
 import sys
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
@@ -21,9 +22,23 @@ library_option = click.option(
     "--library", type=click.Path(file_okay=False), help="Where the index is kept."
 )
 encoding_option = click.option(
-    "--encoding", default="utf-8", show_default=True, metavar="NAME", help="Such as windows-1252."
+    "--encoding", default="", metavar="NAME", help="Unless it is UTF-8, UTF-16 or Windows-1252."
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the API's reply.")
+where_option = click.option(
+    "--where",
+    multiple=True,
+    metavar="FILTER",
+    callback=lambda _context, _option, filters: list(map(_with_absolute_folder, filters)),
+    help="Such as 'tag=holiday' or 'duration>60'.",
+)
+
+
+def _with_absolute_folder(text: str) -> str:
+    """The library does not know where the command was typed."""
+    if parts := re.fullmatch(r"(\s*folder\s*[!=]?=)([^=].*)", text, re.I):
+        return parts[1] + os.path.abspath(os.path.expanduser(parts[2].strip()))
+    return text
 
 
 def load_settings(library: str | None) -> Settings:
@@ -115,7 +130,11 @@ def print_table(headings: list[str], rows: list[list[Any]]) -> None:
         table.add_column(heading.lstrip(">"), justify="right" if right else "left", overflow="fold")
     for row in rows:
         table.add_row(*(Text(printable(str(cell))) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 10_000).print(table)
+    console = Console(width=None if sys.stdout.isatty() else 10_000)
+    with console.capture() as drawn:
+        console.print(table)
+    for line in drawn.get().splitlines():
+        click.echo(line.rstrip())
 
 
 def clock(seconds: float) -> str:

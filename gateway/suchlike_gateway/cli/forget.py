@@ -30,4 +30,7 @@ def command(paths: tuple[str, ...], as_json: bool, library: str | None) -> None:
             await opened.delete(id)
         return await opened.status()
 
-    print_status(common.with_library(common.load_settings(library), work), as_json, brief=True)
+    status = common.with_library(common.load_settings(library), work)
+    for name in paths:
+        common.note(f"Forgot {name}")
+    print_status(status, as_json, brief=True)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @click.command("index")
-@click.argument("paths", nargs=-1, required=True, type=click.Path())
+@click.argument("paths", nargs=-1, type=click.Path())
 @click.option(
     "--profile",
     type=click.Choice(["standard", "full"]),
@@ -34,7 +34,10 @@ def command(
     as_json: bool,
     library: str | None,
 ) -> None:
-    """Add or rescan files and folders, and wait until they are searchable."""
+    """Add or rescan files and folders.
+
+    Without PATHS, all that the library has. It returns when they are searchable.
+    """
     from suchlike.errors import Forbidden
     from suchlike.user_files import shown
     from suchlike_gateway.ingest.spelling import canonical
@@ -62,7 +65,8 @@ def command(
         *(f"upload:{id}/" for id in uploaded or ()),
     )
     left = [*(failure.path for failure in status.failed), *status.offline]
-    if uploaded is None or any(path in roots or path.startswith(inside) for path in left):
+    theirs = [path for path in left if not paths or path in roots or path.startswith(inside)]
+    if theirs or uploaded is None:
         sys.exit(common.PARTLY_DONE)
 
 

@@ -28,7 +28,10 @@ if TYPE_CHECKING:
 def command(
     source: Path, folders: tuple[tuple[Path, Path], ...], library: str | None, as_json: bool
 ) -> None:
-    """Copy the library in SOURCE to the servers that the settings name, with no extraction."""
+    """Copy a library to the servers of a deployment.
+
+    SOURCE is its folder, and the settings name the servers. Nothing is extracted again.
+    """
     from suchlike_gateway.cli.status import print_status
 
     settings = common.load_settings(library)
@@ -43,10 +46,7 @@ def command(
         raise click.UsageError("--folder takes two absolute paths.")
     moved = {os.fsencode(old): os.fsencode(new) for old, new in folders}
     status = common.run(_move(source.resolve(), settings, moved))
-    if as_json:
-        common.print_json(status)
-    else:
-        print_status(status, brief=True)
+    print_status(status, as_json, brief=True)
 
 
 async def _move(source: Path, settings: Settings, folders: dict[bytes, bytes]) -> Status:

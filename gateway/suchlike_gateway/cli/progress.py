@@ -12,6 +12,7 @@ from rich.progress import BarColumn, Progress, TextColumn
 
 from suchlike import api
 from suchlike.library import Library
+from suchlike_gateway.cli.common import counted
 
 SOONEST_POLL_SECONDS, LATEST_POLL_SECONDS = 0.1, 2.0
 POLLING_SHARE = 0.02
@@ -35,7 +36,7 @@ class Stage:
         self.total_files, self.total_work = max(self.total_files, files), max(self.total_work, work)
         if not self.total_files:
             return ""
-        text = f"{self.total_files - files:,} of {self.total_files:,} files"
+        text = f"{self.total_files - files:,} of {counted(self.total_files, 'file')}"
         if work < self.total_work:
             since, work_then = self.first_step = self.first_step or (time.monotonic(), work)
             elapsed = time.monotonic() - since
@@ -56,7 +57,7 @@ def _current(left: api.Progress) -> tuple[str, int, int]:
         )
     if left.objects_to_recognise:
         return "Recognising", left.objects_to_recognise, left.objects_to_recognise
-    return "Scanning", 0, 0
+    return "Scanning" if left.scans else "Finishing", 0, 0
 
 
 def waiting(label: str) -> AbstractContextManager[object]:

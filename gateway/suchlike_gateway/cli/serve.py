@@ -26,7 +26,7 @@ def address_options[F: Callable[..., Any]](command: F) -> F:
 @address_options
 @common.library_option
 def command(folders: tuple[Path, ...], host: str, port: int, library: str | None) -> None:
-    """Serve the API, and keep folders indexed."""
+    """Serve the web page and the API, and keep folders indexed."""
     common.run(serve(common.load_settings(library), folders, host, port), stopping_is_normal=True)
 
 
@@ -35,7 +35,7 @@ def command(folders: tuple[Path, ...], host: str, port: int, library: str | None
 @address_options
 @common.library_option
 def gateway(folders: tuple[Path, ...], host: str, port: int, library: str | None) -> None:
-    """Run a gateway of a distributed deployment, and keep folders indexed."""
+    """Run a gateway of a deployment, and keep folders indexed."""
     settings = common.load_settings(library)
     if folders and settings.serverless:
         raise click.UsageError("A serverless gateway cannot watch folders. Upload the files.")
@@ -60,12 +60,10 @@ async def serve(
     import asyncio
 
     from suchlike.serving import require_token_off_loopback
-    from suchlike.tracing import start_logging
     from suchlike_gateway import access
     from suchlike_gateway.cli.draining import termination
     from suchlike_gateway.ingest.watch import Watcher
 
-    start_logging(settings)
     require_token_off_loopback(host, settings.token)
     if (address := access.read_address(settings)) and not address.public:
         announce(settings, "Waiting for another command to finish with the library.")

@@ -35,13 +35,11 @@ def command(
     from importlib.metadata import entry_points
     from urllib.parse import urlsplit
 
-    from suchlike.tracing import start_logging
     from suchlike.transports import ENTRY_POINTS
 
     if name not in (installed := entry_points(group=ENTRY_POINTS).names):
         raise click.UsageError(f"Choose a service out of: {', '.join(sorted(installed))}.")
     settings = common.load_settings(library)
-    start_logging(settings)
     if port is None and not settings.nats_url:
         port = urlsplit(settings.service_urls.get(f"{name}.worker" if worker else name, "")).port
         if port is None:

@@ -50,7 +50,10 @@ def tag(
         for one in changed:
             common.print_json(one)
     else:
-        common.print_table(["Name", "Tags"], [[one.name, ", ".join(one.tags)] for one in changed])
+        rows = [[target, ", ".join(one.tags)] for target, one in zip(targets, changed, strict=True)]
+        common.print_table(["File", "Tags"], rows)
+        for name, value in metadata.items():
+            common.note(f"Set {name} to {value}." if value else f"Unset {name}.")
 
 
 @click.command("tags")
@@ -69,12 +72,13 @@ def tags(as_json: bool, library: str | None) -> None:
 
 @click.command("import")
 @click.argument("table", type=click.Path(exists=True, dir_okay=False), metavar="TABLE.csv")
+@common.encoding_option
 @common.json_option
 @common.library_option
-def import_table(table: str, as_json: bool, library: str | None) -> None:
+def import_table(table: str, encoding: str, as_json: bool, library: str | None) -> None:
     """Set tags and metadata from a CSV file."""
     settings = common.load_settings(library)
-    done = common.with_library(settings, lambda opened: opened.import_metadata(table))
+    done = common.with_library(settings, lambda opened: opened.import_metadata(table, encoding))
     if as_json:
         common.print_json(done)
     else:

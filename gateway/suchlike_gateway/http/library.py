@@ -44,7 +44,7 @@ async def import_metadata(
     request: Request[Any, Any, Any],
     gateway: Gateway,
     folder: str | None = None,
-    encoding: str = "utf-8",
+    encoding: str = "",
 ) -> api.Imported:
     """Sets tags and metadata from a CSV body. Paths in it start at `folder`, a `file:` URI."""
     return await gateway.import_table(
@@ -66,7 +66,7 @@ async def forget_paths(gateway: Gateway, data: api.Paths) -> None:
 
 @post("/v1/sources", status_code=204)
 async def index(request: Request[Any, Any, Any], gateway: Gateway, data: api.IndexRequest) -> None:
-    """Rescans sources. Only a command with access to the library's folder may add one."""
+    """Rescans sources, or all. Only a command with access to the library's folder may add one."""
     roots = [_path(uri) for uri in data.paths]
     if not _is_owner(request):
         known = await gateway.catalogue.read(paths.source_paths)

@@ -32,7 +32,9 @@ class Intake:
     async def add(
         self, roots: Sequence[bytes], profile: api.Profile, categories: Sequence[str]
     ) -> None:
+        """Without roots, all the library's sources."""
         async with self._scanning():
+            roots = roots or await self._catalogue.read(scans.unforgotten_sources)
             await self._registry.refresh()
             manifests = (await self._registry.offer()).manifests
             offered = sorted({name for one in manifests.values() for name in one.categories})

@@ -12,19 +12,36 @@ from suchlike.api import MAX_TABLE_BYTES
 from suchlike.errors import BadRequest, TooLarge
 from suchlike_gateway.catalogue.tags import field_name
 
+USUAL_ENCODINGS = ["utf-8", "windows-1252"]
 DELIMITERS = ",;\t|"
 ROWS_ABOVE_HEADER = 50
 
 Row = dict[str, str]
 
 
-def text_of(content: bytes, encoding: str = "utf-8") -> str:
-    """A byte-order mark overrules `encoding`."""
+def decoded(content: bytes, encoding: str = "") -> tuple[str, str]:
+    """The text, and the encoding that it was read in."""
     if len(content) > MAX_TABLE_BYTES:
         raise TooLarge(f"A table may have {MAX_TABLE_BYTES // 10**6} MB.")
     if not content:
         raise BadRequest("The table is empty.")
-    return UnicodeDammit(content, user_encodings=[encoding, "cp1252"]).unicode_markup or ""
+    if not encoding:
+        read = UnicodeDammit(content, user_encodings=USUAL_ENCODINGS)
+        return read.unicode_markup or "", read.original_encoding or ""
+    try:
+        return content.decode(encoding), encoding
+    except UnicodeDecodeError as error:
+        line = len(content[: error.end].splitlines())
+        raise BadRequest(f"Line {line} is not {encoding} text. Name another encoding.") from None
+    except LookupError, ValueError:
+        raise BadRequest(
+            f"The encoding {encoding[:40]!r} is unknown. "
+            "Use a name such as windows-1251, macintosh, cp850, shift_jis or gbk."
+        ) from None
+
+
+def text_of(content: bytes, encoding: str) -> str:
+    return decoded(content, "" if encoding == "utf-8" else encoding)[0]
 
 
 @dataclass(frozen=True)

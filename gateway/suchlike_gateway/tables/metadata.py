@@ -30,9 +30,9 @@ class Entry:
     change: api.Annotation
 
 
-def read(content: bytes, encoding: str = "utf-8") -> list[Entry]:
+def read(text: str) -> list[Entry]:
     needs = "a column named file, path, name or id"
-    table = tables.table_of(tables.text_of(content, encoding), _is_header, needs)
+    table = tables.table_of(text, _is_header, needs)
     rows, columns = table.rows, table.rows[0][1].keys()
     # A catalogue's own numbers are often named id too.
     has_ids = all(api.ID.fullmatch(row.get("id", "")) for _, row in rows)
