@@ -27,7 +27,8 @@ def build_index(folder: Path, space: Space, values: Array) -> None:
         fitted = fitted | vars(cells)
         numbers = np.repeat(np.arange(len(cells.centres)), np.diff(cells.starts))
 
-    shard = shards.create(folder / "qdrant", coarse, () if sparse else (CELL,), sealed=True)
+    fields = () if sparse else (CELL,)
+    shard = shards.create(folder / "qdrant", coarse, fields, sealed=True, rough=bool(shortening))
     for start in range(0, len(order), shards.POINTS_PER_WRITE):
         batch = rows[order[start : start + shards.POINTS_PER_WRITE]]
         points = [

@@ -1,5 +1,6 @@
 """What the writable and the sealed shards share of Qdrant Edge."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,10 +14,20 @@ from suchlike.vectors import Array
 
 VECTOR = "v"
 POINTS_PER_WRITE = 2048
+HALF_BYTES = edge.TurboQuantQuantizationConfig(
+    bits=edge.TurboQuantBitSize.Bits4, memory=edge.Memory.Cold
+)
+NO_RESCORING = edge.SearchParams(quantization=edge.QuantizationSearchParams(rescore=False))
+"""A sealed shard has the exact rows for that."""
+
+# Or Qdrant maps each file twice, and every page that both mappings touch counts twice as resident.
+os.environ.setdefault("QDRANT_NO_MULTI_MMAP", "1")
 
 
-def create(folder: Path, space: Space, fields: tuple[str, ...], sealed: bool) -> edge.EdgeShard:
-    """A shard whose payloads have those integer fields."""
+def create(
+    folder: Path, space: Space, fields: tuple[str, ...], sealed: bool, rough: bool = False
+) -> edge.EdgeShard:
+    """A shard whose payloads have those integer fields. A rough one scans 4 bits a number."""
     dense, sparse = {}, {}
     if space.distance == "sparse":
         weights = edge.VectorStorageDatatype.Float16 if sealed else None
@@ -27,6 +38,7 @@ def create(folder: Path, space: Space, fields: tuple[str, ...], sealed: bool) ->
             getattr(edge.Distance, space.distance.title()),
             on_disk=True,
             datatype=getattr(edge.VectorStorageDatatype, space.dtype.title()),
+            quantization_config=HALF_BYTES if rough else None,
         )
     config = edge.EdgeConfig(
         dense,
@@ -52,7 +64,7 @@ def vector(space: Space, row: Array) -> Any:
 
 def request(space: Space, row: Array, limit: int, allowed: edge.Filter | None) -> edge.QueryRequest:
     query = edge.Query.Nearest(vector(space, row), using=VECTOR)
-    return edge.QueryRequest(limit, query=query, filter=allowed)
+    return edge.QueryRequest(limit, query=query, filter=allowed, params=NO_RESCORING)
 
 
 @contextmanager

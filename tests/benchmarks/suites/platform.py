@@ -58,6 +58,7 @@ def lookup(bench):
         points = Points(segment_keys(np.arange(count), 0), np.zeros(count), np.zeros(count, int))
         store.add("vectors", space, points, space.conform(stored))
         store.flush()
+        eventually(lambda: not store.unsettled())
 
         def product(query):
             return store.nearest("vectors", space, query[None], k, Selection()).objects
