@@ -68,6 +68,9 @@ class Feature[Decoded](ABC):
     def prepare(self) -> None:  # noqa: B027 (most features need nothing)
         """Fetches what `extract` needs, such as a model, or raises `Unavailable`."""
 
+    def anticipate(self, term: str) -> None:  # noqa: B027
+        """May start to load what `describe` needs, while the term is still being decoded."""
+
     def describe(self, decoded: object, term: str) -> Vectors | None:
         """A part of a query as vectors. None makes the feature step aside for that part."""
         return self.extract(decoded) if isinstance(decoded, self.reads) else None

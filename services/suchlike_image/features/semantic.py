@@ -38,6 +38,10 @@ class Semantic(Feature[Any]):
     def prepare(self) -> None:
         siglip.MODEL.folder()
 
+    def anticipate(self, term: str) -> None:
+        if term != "text":
+            siglip.start_loading_vision()
+
     def extract(self, decoded: Any) -> Vectors | None:
         if decoded.is_blank:
             return None
