@@ -79,10 +79,8 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         for name, value in msgspec.structs.asdict(self).items():
             if isinstance(value, dict):
                 value = [f"{key}={entry}" for key, entry in value.items()]
-            text = (
-                ",".join(value) if isinstance(value, list) else str("" if value is None else value)
-            )
-            variables[PREFIX + name.upper()] = text
+            text = ",".join(value) if isinstance(value, list) else str(value)
+            variables[PREFIX + name.upper()] = "" if value is None else text
         return variables
 
 

@@ -158,11 +158,13 @@ def test_a_forgotten_folder_stays_out_until_it_is_named(indexed):
 
 
 def test_index_without_paths_rescans_all_that_is_not_forgotten(toys):
+    toys.environment["PYTHONIOENCODING"] = "cp1252"  # As in a pipe on Windows.
     alone = toys.write("../alone.toy", 1).resolve()
     toys.run("index", toys.folder, alone)
     toys.run("forget", toys.json("show", alone)["id"])
-    toys.write("new.toy", 2)
+    toys.write("夏.toy", 2)
     assert toys.json("index")["objects"] == {"toy": 1}
+    assert "\\u590f.toy" in toys.run("list").stdout
     for path, cause in {alone: "forgotten", toys.folder: "is a folder"}.items():
         assert cause in toys.run("show", path, status=1).stderr
 
