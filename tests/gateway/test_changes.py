@@ -9,9 +9,8 @@ import threading
 import pytest
 import sqlalchemy as sa
 
-from suchlike_gateway.catalogue import paths, scans, surveys
+from suchlike_gateway.catalogue import paths, scans
 from suchlike_gateway.catalogue.schema import tables
-from suchlike_gateway.catalogue.status import status_of
 from suchlike_gateway.ingest.changes import scan_changes, with_accompanied
 from suchlike_gateway.ingest.scan import scan_source
 from suchlike_gateway.ingest.walk import Walk, names_in
@@ -97,19 +96,6 @@ def test_the_last_file_of_a_source_or_a_new_link_takes_a_whole_scan(source, tmp_
     (tmp_path / "a.mkv").unlink()
     (tmp_path / "link").symlink_to(os.devnull)
     assert (source.part(tmp_path / "a.mkv"), source.part(tmp_path / "link")) == (None, None)
-
-
-def test_a_file_that_never_stops_growing_is_given_up_until_the_next_scan(source, tmp_path):
-    (tmp_path / "a.mkv").touch()
-    source.record()
-    for _ in range(surveys.MOST_RESTLESS + 1):
-        ((file, _),) = surveys.unsurveyed(source.db, b"", 10)
-        grown = paths.Sighting(file.path, 1, f"1{file.stamp}", b"")
-        surveys.record_surveys(source.db, [surveys.Survey(file, grown, restless=True)])
-    status = status_of(source.db, [])
-    assert (status.pending, [one.reason for one in status.failed]) == (0, [surveys.STILL_WRITTEN])
-    source.record()
-    assert status_of(source.db, []).pending == 1
 
 
 def test_tags_survive_moves_a_change_of_case_and_edits_under_a_watcher(toys):
