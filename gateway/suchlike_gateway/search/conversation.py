@@ -140,15 +140,16 @@ class _StreamedQuery:
         self.execution = Execution(self.parts, self.query, self._arrived)
 
     async def run(self) -> None:
-        await self.execution.run()
-        await self.send_ranking()
+        await self._send_reply(await self.execution.run())
         self.ended = True
         await self.send(stream.End(self.id))
 
     async def send_ranking(self) -> None:
         async with self._telling:
-            reply = await self.execution.reply()
-            await self.send(stream.Ranking(self.id, *msgspec.structs.astuple(reply)))
+            await self._send_reply(await self.execution.reply())
+
+    async def _send_reply(self, reply: api.SearchReply) -> None:
+        await self.send(stream.Ranking(self.id, *msgspec.structs.astuple(reply)))
 
     async def _arrived(self, media_type: str, terms: dict[int, fusion.ScoredTerm]) -> None:
         best = {
@@ -169,7 +170,8 @@ class _StreamedQuery:
             for (position, category), scores in best.items():
                 visible = {ids[key]: score for key, score in scores.items() if key in ids}
                 await self.send(stream.Similarity(self.id, position, category, media_type, visible))
-        await self.send_ranking()
+        if self.execution.searches_left:  # Or else the last ranking is about to be sent.
+            await self.send_ranking()
 
 
 def _described(

@@ -101,8 +101,11 @@ class Describer:
             await self._read(described, None)
         elif term.data:
             await self._read_file(described, term.data, term.name or "")
+        elif term.name:
+            raise BadRequest(f"{term.name} is empty.")
         else:
-            raise BadRequest(f"{term.name} is empty." if term.name else "The term has no `data`.")
+            hint = ' For words, give it "type": "text".' if term.text else ""
+            raise BadRequest(f"The term has no `data`.{hint}")
 
     async def _read_file(self, described: DescribedTerm, data: bytes, name: str) -> None:
         media = messages.MediaRef(blob=(key := scratch_key()), name=name)

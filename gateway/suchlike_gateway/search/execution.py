@@ -46,6 +46,7 @@ class Execution:
         self._missing: set[str] = set()
         self._spans: dict[int, tuple[float, float]] = {}
         self._timings = {"describe": 0.0, "match": 0.0, "fuse": 0.0}
+        self.searches_left = 0
         self._start_afresh()
         if len(self._terms) > api.MAX_TERMS:
             raise BadRequest(f"A query takes at most {api.MAX_TERMS} terms.")
@@ -122,6 +123,7 @@ class Execution:
             self._timings["describe"] = time.perf_counter() - started
 
         async def search() -> None:
+            self.searches_left = len(self._components) * len(media_types)
             await side_by_side(
                 self._search(matcher, steps, media_type)
                 for steps in self._components
@@ -149,6 +151,7 @@ class Execution:
         found = await side_by_side(matcher.find(step.terms, media_type) for step in steps)
         if len(steps) > 1:
             found = await self._with_neighbours(matcher, steps, found, media_type)
+        self.searches_left -= 1
         await self._take(steps, found, media_type)
 
     async def _glimpse(self, matcher: Matcher, step: Step, media_type: str) -> None:
