@@ -7,7 +7,7 @@ import subprocess
 import sys
 from contextlib import nullcontext
 from datetime import datetime
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import pytest
 from hypothesis import given, settings
@@ -18,6 +18,7 @@ from suchlike.api import stream
 from suchlike.errors import BadRequest, NotFound
 from tests import servers
 from tests.support import PATIENCE_SECONDS, settled
+from tests.toy.toy_service import SLOW_TO_RECOGNISE
 
 FILES = {
     "story.toy": [10, 500, 20, 500, 500, 500, 500, 30],
@@ -254,6 +255,7 @@ def test_results_do_not_wait_for_a_slow_service_and_a_query_can_be_cancelled(ser
             socket.send(json.dumps(message))
             return next(m for m in map(json.loads, socket) if m["type"] == kind)
 
+        served.toys.go.unlink(missing_ok=True)
         try:
             first = answer("QR_RANKING", type="Q_SIM", id="q", query=asked)
             assert [hit["name"] for hit in first["results"]] == ["recipe.twin"]
@@ -267,6 +269,38 @@ def test_results_do_not_wait_for_a_slow_service_and_a_query_can_be_cancelled(ser
             "segments"
         ]
         assert not answer("QR_END", type="Q_MLT", id=7, like=[example])["cancelled"]
+
+
+@pytest.mark.parametrize("others", [[], [{"type": "text", "text": "40"}]])
+def test_a_cheap_category_arrives_while_a_neural_one_is_being_described(served, others):
+    served.toys.go.unlink(missing_ok=True)
+    asked = query(number(SLOW_TO_RECOGNISE), *others, limit=100, media_types=["toy"])
+    with served.stream(asked) as messages:
+        try:
+            early = list(takewhile(lambda one: not isinstance(one, stream.Ranking), messages))
+        finally:
+            served.toys.go.touch()
+        late = list(messages)
+    first, then = (
+        {one.category for one in part if isinstance(one, stream.Similarity) and one.scores}
+        for part in (early, late)
+    )
+    assert (first - {"metadata"}, then - {"metadata"}) == ({"value"}, {"value", "neural"})
+    assert late[-2].results == served.search(asked).results
+    assert len(late[-2].results) == 100
+
+
+def test_a_refused_category_says_which_term_it_needs(served):
+    with pytest.raises(BadRequest, match=r"needs a term of type text \(--text\).* take: centred,"):
+        served.search(query(number(1)), categories=["metadata"])
+
+
+def test_the_command_takes_several_terms_of_one_type(served):
+    toys = served.toys
+    files = [toys.folder / name for name in ("far.toy", "recipe.twin")]
+    reply = toys.json("search", *files, "--text", "11", "--text", "21")
+    assert reply["terms"] == ["toy", "twin", "text", "text"]
+    assert "use --text" in toys.run("search", "a sailing boat", status=2).stderr
 
 
 def test_the_command_streams_without_a_server(toys):

@@ -1,0 +1,20 @@
+from dataclasses import replace
+
+from suchlike.messages import Describe, MediaRef
+from suchlike.runtime import Runtime
+from suchlike.settings import Settings
+from tests.toy.toy_service import SERVICE, read_term
+
+
+def test_a_kept_term_is_decoded_once_and_serves_only_its_own_next_request(tmp_path):
+    reads = []
+    service = replace(SERVICE, terms={"toy": lambda term: reads.append(term) or read_term(term)})
+    runtime = Runtime(service, Settings(library=tmp_path))
+
+    def describe(number, feature, keep=False):
+        (path := tmp_path / f"{number}.toy").write_text(f"TOY {number}")
+        request = Describe("toy", {feature: "1"}, MediaRef(bytes(path)), keep=keep)
+        return runtime.handle(request).features[feature].values.item(), len(reads)
+
+    assert [describe(7, "value", keep=True), describe(7, "neural")] == [(7, 1), (7, 1)]
+    assert [describe(7, "value", keep=True), describe(8, "neural")] == [(7, 2), (8, 3)]
