@@ -208,7 +208,7 @@ def page(
             passing &= bitmap(db, sa.select(number).where(objects.c.media_type.in_(media_types)))
         ordered = reversed(passing.to_array()) if newest else passing
         beyond = (n for n in ordered if is_beyond(n, after))
-        for chunk in batched(beyond, limit + 1, strict=False):
+        for chunk in batched(beyond, api.MAX_LIMIT, strict=False):
             numbers += db.scalars(listing.where(number.in_(chunk)))
             if len(numbers) > limit:
                 break
