@@ -145,15 +145,14 @@ def growth(bench):
     """Growth
 
     Photos of Corel-1k and Flickr8k, with no copies added. Comparing each with each would take 16
-    times as long for the larger library.
+    times as many pairs in the larger library.
     """
     photos = [*bench.data.glob("corel1k/images/*"), *bench.data.glob("flickr8k-test/images/*")]
     random.Random(bench.seed).shuffle(photos := sorted(photos))
     rows = []
-    for count in (100, 400) if bench.quick else (250, 1000):
+    for count in (100, 400) if bench.quick else (500, 2000):
         groups, costs = listed(bench, photos[:count], "copy")
         rows.append(costs | {"Groups": len(groups)})
-        print(*(" ".join(path.name for path in group) for group in groups), sep="\n")
     bench.table(rows)
 
 
