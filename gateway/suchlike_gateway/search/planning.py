@@ -69,7 +69,7 @@ def check_categories(asked: Mapping[str, float], kind: str, offer: Offer) -> Non
             choice = ", ".join(sorted(one for one in takes if kind in takes[one])) or "none"
             fault = _redirection(takes[name]) if name in takes else "does not exist"
             raise BadRequest(f"The category {name} {fault}. Terms of type {kind} take: {choice}.")
-    if not any(asked.values()):
+    if asked and not any(asked.values()):
         raise BadRequest("Give at least one category a weight above 0.")
 
 
