@@ -192,10 +192,10 @@ def test_a_picture_past_the_limit_is_refused_by_its_header(tmp_path, side):
         decoded(path)
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG"])
-def test_a_truncated_file_fails_with_a_reason(tmp_path, kind):
+@pytest.mark.parametrize(("kind", "kept"), [("JPEG", 2000), ("PNG", 2000), ("JPEG", 100)])
+def test_a_truncated_file_fails_with_a_reason(tmp_path, kind, kept):
     whole = encoded(clutter(0), kind)
-    (path := tmp_path / "a").write_bytes(whole[: len(whole) // 2])
+    (path := tmp_path / "a").write_bytes(whole[:kept])
     with pytest.raises(Unreadable, match="cut short"):
         decoded(path)
 

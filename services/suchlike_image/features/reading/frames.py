@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageSequence
 from PIL.ExifTags import Base
 
-from suchlike.errors import TooLarge, Unreadable
+from suchlike.errors import TooLarge
 from suchlike.vectors import Array
 from suchlike_image.features.picture import PREVIEW_SIDE, SIDE, Picture, squeezed
 from suchlike_image.features.reading.opening import read_orientation
@@ -87,10 +87,7 @@ def upright(frame: Image.Image, time: float, side: int = SIDE) -> Picture:
     frame.draft(None, (math.ceil(frame.width * scale), math.ceil(frame.height * scale)))
     if frame.width * frame.height > MAX_DECODED_PIXELS:
         raise TooLarge(f"The picture has over {MAX_DECODED_PIXELS // 10**6} megapixels.")
-    try:
-        frame.load()
-    except OSError as error:
-        raise Unreadable(f"The picture is damaged or cut short: {error}.") from error
+    frame.load()
     picture = Picture.from_image(frame, time, side)
     # Asked after loading, because the TIFF reader turns the picture itself and drops the tag.
     orientation = read_orientation(frame)

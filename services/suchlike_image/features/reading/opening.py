@@ -37,7 +37,7 @@ warnings.filterwarnings("ignore", module=r"PIL\.")
 
 @contextmanager
 def open_image(path: Path) -> Iterator[Image.Image]:
-    """Reads the header only."""
+    """Reads the header only. Damage that shows within the block is `Unreadable` too."""
     # Targa files have no signature, so only their name can tell.
     formats = (*FORMATS, "TGA") if path.suffix.lower() == ".tga" else FORMATS
     try:
@@ -51,6 +51,10 @@ def open_image(path: Path) -> Iterator[Image.Image]:
         raise Unreadable(reason) from None
     except Image.DecompressionBombError:
         raise TooLarge(f"The picture has over {MAX_PIXELS // 10**6} megapixels.") from None
+    except OSError as error:
+        if error.errno:  # It is the system's, not a decoder's.
+            raise
+        raise Unreadable(f"The picture is damaged or cut short: {error}.") from error
 
 
 def read_orientation(image: Image.Image) -> int:
