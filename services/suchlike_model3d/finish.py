@@ -55,7 +55,7 @@ def _of_ply(source: Source) -> Finish:
     header = content[: content.find(b"end_header")]
     coloured = re.search(rb"\sred\s", header)
     return {
-        "PLY": set(re.findall(rb"TextureFile[ \t]+([^\r\n]+)", header)),
+        "PLY": set(re.findall(rb"TextureFile[ \t]+([^\r\n]*\S)", header)),
         "palette": _palette(load_scene("ply", content, {})) if coloured else set(),
     }
 

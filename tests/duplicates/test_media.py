@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 
 from suchlike.messages.duplicates import LOSSES
+from suchlike.service import Source
+from suchlike_model3d.finish import finish_of
 from tests.duplicates.media import WRITERS
 from tests.support import Product
 
@@ -31,3 +33,11 @@ def test_groups_the_copies_and_nothing_else_with_the_best_first(tmp_path, media_
         assert kinds.pop(group["objects"][0]["id"]) == "original"
         for id, kind in kinds.items():
             assert kind in group["changes"][id] or kind not in NAMED_FLAWS
+
+
+def test_a_texture_is_known_by_its_name_however_that_is_spaced(tmp_path):
+    def finish(name):
+        (path := tmp_path / "a.ply").write_text(f"ply\ncomment TextureFile {name}\nend_header\n")
+        return finish_of(Source(path), "ply")
+
+    assert finish("a skin.jpg") == finish("  a skin.jpg ") != finish("a coat.jpg")

@@ -26,7 +26,7 @@ NEW = objects.c.compared.is_(None) | ((objects.c.compared != LOOKED_UP) & ~LACKI
 def new_objects(db: sa.Connection, media_type: str) -> dict[int, str]:
     """Those to look up, each with the features that it has now."""
     rows = sa.select(objects.c.number, objects.c.extracted).order_by(objects.c.number)
-    return dict(db.execute(rows.where(NEW, *_of(media_type))).tuples().all())
+    return dict(db.execute(rows.where(NEW, *_of(media_type))).all())
 
 
 def count_lacking(db: sa.Connection, media_type: str) -> int:
