@@ -68,6 +68,8 @@ def _read(
     context: Context, request: messages.Describe, unavailable: dict[str, str]
 ) -> Iterator[tuple[str, Vectors]]:
     features = context.features(request.features)
+    for feature in features:
+        feature.anticipate(request.term)
     with context.opened(request.media) if request.media else nullcontext() as source:
         for decoded in _decoded(context, request, source):
             context.alive()
