@@ -99,7 +99,9 @@ class Gateway(Library):
         text, encoding = await asyncio.to_thread(decoded, content, encoding)
         entries = await asyncio.to_thread(metadata.read, text)
         place = Path(os.fsdecode(canonical(folder))) if folder else None
-        return await metadata.apply(self.catalogue, entries, place)
+        imported = await metadata.apply(self.catalogue, entries, place)
+        imported.encoding = encoding
+        return imported
 
     async def tags(self) -> list[api.TagCount]:
         return await self.catalogue.read(tags.counts)

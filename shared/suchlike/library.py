@@ -48,7 +48,7 @@ class Library(ABC):
         change = api.Annotation(list(add), unwanted, dict(metadata))
         return await self.annotate(await self.id_of(id_or_path), change)
 
-    async def import_metadata(self, file: PathLike, encoding: str = "utf-8") -> api.Imported:
+    async def import_metadata(self, file: PathLike, encoding: str = "") -> api.Imported:
         """Sets tags and metadata from a CSV file with a row for each file."""
         content = read_at_most(Path(file), api.MAX_TABLE_BYTES, "Split it.")
         return await self.import_table(content, absolute(file).parent, encoding)
@@ -95,7 +95,7 @@ class Library(ABC):
     async def index(
         self, *paths: PathLike, profile: api.Profile = "standard", categories: Sequence[str] = ()
     ) -> None:
-        """Scans files and folders. Their content is searchable once `status` has none pending."""
+        """Scans files and folders, or all sources. They are searchable once none is `pending`."""
 
     @abstractmethod
     async def train(self, category: str) -> None:

@@ -22,9 +22,9 @@ AS_SPREADSHEETS_SAVE_IT = (
 
 @pytest.fixture
 def read(tmp_path):
-    def read(text, encoding="utf-8", named="utf-8"):
+    def read(text, encoding="utf-8"):
         (tmp_path / "truth").write_bytes(text.encode(encoding))
-        return truth.read_truth(tmp_path / "truth", named)
+        return truth.read_truth(tmp_path / "truth")
 
     return read
 
@@ -43,8 +43,7 @@ def test_pairs_are_grouped_by_query_with_paths_relative_to_the_file(read, tmp_pa
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("delimiter", [";", "\t"])
 def test_a_spreadsheets_file_reads_like_a_clean_one(read, encoding, delimiter):
-    named = encoding if encoding == "cp1252" else "utf-8"
-    assert read(AS_SPREADSHEETS_SAVE_IT.replace(";", delimiter), encoding, named) == read(PAIRS)
+    assert read(AS_SPREADSHEETS_SAVE_IT.replace(";", delimiter), encoding) == read(PAIRS)
 
 
 def test_a_file_graded_only_zero_and_one_means_no_and_yes(read):

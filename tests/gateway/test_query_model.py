@@ -184,6 +184,10 @@ def test_a_table_is_imported_by_the_command(served):
     (found,) = toys.json("list", "--where", "tag=organ", "--where", "rating>4")["results"]
     assert (found["tags"], found["metadata"]["rating"]) == (["Bach, J. S.", "organ"], 4.5)
     assert toys.json("tag", found["id"], "--remove", "organ")["tags"] == ["Bach, J. S."]
+    table.write_text("file,note\nmany/2.toy,лето\n", "cp1251")
+    assert "read as windows-1252" in toys.run("import", table).stderr
+    assert not toys.run("import", table, "--encoding", "windows-1251").stderr
+    assert served.object(toys.folder / "many/2.toy").metadata["note"] == "лето"
 
 
 @settings(max_examples=20)

@@ -47,7 +47,7 @@ def command(
     as_json: bool,
     library: str | None,
 ) -> None:
-    """Measure searches against your own labels, and tune the weights.
+    """Measure and tune searches on your own labels.
 
     TRUTH is a CSV file with the columns query,relevant[,grade][,type] or file,label, or a
     Princeton .cla file. Paths are absolute or relative to it.

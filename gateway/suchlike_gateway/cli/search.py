@@ -26,7 +26,7 @@ TERM_OPTIONS = ("text", "sketch", "hum", "class_name", "like")
 @click.option("--query", type=click.File("rb"), help="A whole query, as the API takes it.")
 @click.option("--category", multiple=True, metavar="NAME[=WEIGHT]", help="Compare by this only.")
 @click.option("--type", "media_types", multiple=True, help="image, audio, video or model3d.")
-@click.option("--where", multiple=True, metavar="FILTER", help="Such as 'duration>60'.")
+@common.where_option
 @click.option("--limit", type=click.IntRange(1, 2000), help="How many results.  [10; 50 as JSON]")
 @click.option("--stream", is_flag=True, help="Print JSON messages as results arrive.")
 @common.json_option

@@ -10,7 +10,7 @@ from pathlib import Path
 from suchlike.api import MAX_TABLE_BYTES
 from suchlike.errors import BadRequest
 from suchlike_gateway.evaluation.metrics import RELEVANT_GRADE, TOP_GRADE
-from suchlike_gateway.tables import Row, table_of, text_of
+from suchlike_gateway.tables import Row, decoded, table_of
 
 FILE_TYPES = ("file", "like", "image", "sketch", "audio", "hum", "video", "model3d", "query")
 WORD_TYPES = ("text",)
@@ -45,12 +45,12 @@ class Classification:
 Truth = list[Question] | Labels | Classification
 
 
-def read_truth(path: Path, encoding: str = "utf-8") -> Truth:
+def read_truth(path: Path, encoding: str = "") -> Truth:
     with path.open("rb") as file:
         content = file.read(MAX_TABLE_BYTES + 1)
     folder = path.absolute().parent
     try:
-        if (text := text_of(content, encoding)).split(maxsplit=1)[:1] == ["PSB"]:
+        if (text := decoded(content, encoding)[0]).split(maxsplit=1)[:1] == ["PSB"]:
             return Classification(_classification(text), folder)
         needs = "the columns query and relevant, or file and label"
         rows = table_of(text, _is_header, needs).rows

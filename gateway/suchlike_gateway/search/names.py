@@ -69,7 +69,7 @@ def find(db: sa.Connection, text: str, allowed: BitMap | None) -> dict[str, Name
     spelt = dict(list(spellings(SUFFIX.sub("", text)).items())[:MAX_WORDS])
     possible = {word for whole, parts in spelt.items() for word in (whole, *parts[:MAX_WORDS])}
     counted = sa.select(words.c.word, sa.func.count()).where(words.c.word.in_(possible))
-    known = dict(db.execute(counted.group_by(words.c.word)).tuples().all())
+    known = dict(db.execute(counted.group_by(words.c.word)).all())
     found = [
         word for whole, parts in spelt.items() for word in ([whole] if whole in known else parts)
     ]

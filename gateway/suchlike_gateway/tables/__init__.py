@@ -40,10 +40,6 @@ def decoded(content: bytes, encoding: str = "") -> tuple[str, str]:
         ) from None
 
 
-def text_of(content: bytes, encoding: str) -> str:
-    return decoded(content, "" if encoding == "utf-8" else encoding)[0]
-
-
 @dataclass(frozen=True)
 class Table:
     rows: list[tuple[int, Row]]

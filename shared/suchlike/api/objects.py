@@ -117,3 +117,5 @@ class Imported(Struct):
     objects: int
     fields: list[str]
     skipped: list[SkippedRow]
+    encoding: str = ""
+    """The one in which the table was read."""

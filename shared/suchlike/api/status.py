@@ -57,6 +57,8 @@ class Paths(Struct, forbid_unknown_fields=True):
     """Absolute, on the gateway's machine, as `file:` URIs so that any name survives JSON."""
 
 
-class IndexRequest(Paths):
+class IndexRequest(Struct, forbid_unknown_fields=True):
+    paths: list[str]
+    """As in `Paths`. An empty list stands for all sources."""
     profile: Profile = "standard"
     categories: list[str] = []
