@@ -1,5 +1,7 @@
 """A span of a recording, levelled and faded, for a browser to play."""
 
+import warnings
+
 import av
 import numpy as np
 
@@ -22,7 +24,9 @@ LEVEL_DB, HEADROOM_DB, MOST_GAIN_DB = -18.0, 1.0, 30.0
 
 
 def excerpt(source: Source, start: float, end: float) -> Excerpt:
-    from pydub import AudioSegment
+    # It would warn of a missing ffmpeg program, which it does not need for samples.
+    with warnings.catch_warnings(action="ignore"):
+        from pydub import AudioSegment
 
     if not 0 <= start < end:
         raise BadRequest("An excerpt must start at 0 s or later, and before its end.")

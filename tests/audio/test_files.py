@@ -97,6 +97,8 @@ def test_the_same_excerpt_finds_it_however_it_was_saved(shelf, tmp_path, name):
         ("a.mov", "aac", "mov"),
         ("a.mka", "flac", "mka"),
         ("a.webm", "libopus", "webm"),
+        ("a.mp2", "mp2", "mp2"),
+        ("a.mp3", "mp3", "mp3"),
         ("a.flac", "flac", "flac"),
     ],
 )

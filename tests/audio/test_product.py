@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -42,3 +43,15 @@ print(sorted({{"librosa", "numba"}} & set(sys.modules)))
 """
     mel_bank()
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+
+
+def test_an_excerpt_does_not_ask_for_ffmpeg(tmp_path):
+    script = """
+import sys, pathlib
+from suchlike.service import Source
+from suchlike_audio.excerpt import excerpt
+excerpt(Source(pathlib.Path(sys.argv[1])), 0, 1)
+"""
+    command = [sys.executable, "-c", script, write(tmp_path / "a.wav", noise(1))]
+    done = subprocess.run(command, env=os.environ | {"PATH": str(tmp_path)}, capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")

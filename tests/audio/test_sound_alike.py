@@ -2,12 +2,13 @@ import librosa
 import numpy as np
 import platformdirs
 import pytest
+from scipy.ndimage import uniform_filter1d
 from scipy.signal import butter, sosfilt
 
 from suchlike_audio.features import mel, sound
 from suchlike_audio.features.mfcc import coefficients
 from suchlike_audio.features.rhythm import onset_strength
-from suchlike_audio.features.spectra import spectrogram
+from suchlike_audio.features.spectra import moving_mean, spectrogram
 from suchlike_audio.features.timbre import Timbre
 from suchlike_audio.samples import RATE
 from tests.audio.media import Shelf, cut, music, noise, ranked, resampled
@@ -66,6 +67,13 @@ def block():
 def test_the_spectrogram_is_librosas(block):
     reference = np.abs(librosa.stft(block.samples, n_fft=2048, hop_length=500)).T / 512
     np.testing.assert_allclose(spectrogram(block.samples, 2048, 500, 1025), reference, atol=1e-5)
+
+
+@pytest.mark.parametrize("length", [1, 4, 33, 200])
+def test_the_moving_mean_is_scipys(block, length):
+    for rows in (block.spectrum, block.peaks):
+        reference = uniform_filter1d(rows, length, axis=0)
+        np.testing.assert_allclose(moving_mean(rows, length), reference, rtol=1e-6, strict=True)
 
 
 def test_mfccs_and_onsets_are_librosas(block):

@@ -53,6 +53,8 @@ def family_of(container: Container) -> str:
 def format_of(container: InputContainer, path: Path, pictured: bool) -> str:
     """The name that people know, by the content."""
     family = family_of(container)
+    if family == "mp3":  # MP2 as well.
+        return container.streams.audio[0].cctx.codec.canonical_name
     if family == "matroska":
         with path.open("rb") as file:
             if b"webm" in file.read(64):  # The header's DocType, which FFmpeg does not pass on.
