@@ -1,4 +1,4 @@
-"""Which models clearly belong to a class: those whose score by the default mix passes a bar.
+"""Which models clearly belong to a class: those whose weighted score passes a bar.
 
 The bar depends on the class and on the features at hand, never on the library. A built-in class
 must also fit better than the plain shapes of `lookalikes.py` do.
@@ -13,10 +13,12 @@ from suchlike.vectors import Array
 from suchlike_model3d.features import CATEGORIES
 from suchlike_model3d.features.density import Density
 
+MIX = {"shape": 1.0, "semantic": 0.7, "hid": 0.4}
+"""The bars are set for these weights. A search leans more on `semantic`, and so on the pose."""
 WEIGHTS = {
-    feature: category.mix["class"] * share / sum(category.features.values())
+    feature: MIX[category.name] * share / sum(category.features.values())
     for category in CATEGORIES
-    if "class" in category.mix
+    if category.name in MIX
     for feature, share in category.features.items()
     if isinstance(feature, Density)
 }

@@ -25,7 +25,7 @@ CATEGORIES = (
         "semantic",
         "What it shows",
         {Semantic(): 1.0},
-        mix={"image": 1.0, "sketch": 1.0, "text": 1.0, "class": 0.7},
+        mix={"image": 1.0, "sketch": 1.0, "text": 1.0, "model3d": 1.5, "class": 2.0},
     ),
     Category(
         "hid",

@@ -2,6 +2,7 @@
 
 SigLIP knows things best the right way up. Files have either y or z up, and often not the one that
 their format suggests, so both are tried. One view is a line drawing, which draws sketches nearer.
+A query makes do with the upright portrait, which finds as much in half the time.
 """
 
 from collections.abc import Iterable, Mapping
@@ -36,6 +37,10 @@ def embed_portraits(model: Model) -> Array:
     return _embedded(shaded(mesh, cameras(mesh)[0], siglip.SIDE) for mesh in model.stances)
 
 
+def _more_upright(portraits: Array) -> int:
+    return int(np.argmax(portraits @ prior("semantic_upright") + (BENEFIT_OF_DOUBT, 0)))
+
+
 def _embedded(greys: Iterable[Array]) -> Array:
     pictures = (np.dstack([grey] * 3) for grey in greys)
     return siglip.embed_pictures(pictures, siglip.PLAIN_GROUND_MERGES)
@@ -53,7 +58,7 @@ class ModelSemantic(Semantic):
 
     def extract(self, decoded: Model) -> Vectors:
         portraits = embed_portraits(decoded)
-        best = int(np.argmax(portraits @ prior("semantic_upright") + (BENEFIT_OF_DOUBT, 0)))
+        best = _more_upright(portraits)
         mesh = decoded.stances[best]
         _, back, side = cameras(mesh)
         more = _embedded([shaded(mesh, back, siglip.SIDE), outlined(mesh, side, siglip.SIDE)])
@@ -62,7 +67,8 @@ class ModelSemantic(Semantic):
 
     def describe(self, decoded: object, term: str) -> Vectors | None:
         if isinstance(decoded, Model):
-            return self.extract(decoded)
+            portraits = embed_portraits(decoded)
+            return Vectors.at(0, portraits[[_more_upright(portraits)]])
         return super().describe(decoded, term)
 
     def recall(self, stored: StoredFeature, start: float, end: float) -> Vectors:

@@ -96,12 +96,14 @@ class SealedShard:
         if self.values.nbytes <= MOST_MAPPED_BYTES or not len(places):
             return np.asarray(self.values[places])
         rows = np.empty((len(places), *self.values.shape[1:]), self.values.dtype)
-        breaks = np.flatnonzero(np.diff(places) != 1) + 1
-        runs = pairwise([0, *breaks.tolist(), len(places)])
+        width, content = rows.strides[0], rows.view(np.uint8).ravel().data
+        runs = np.flatnonzero(np.diff(places, prepend=-2) != 1)
+        sources = ((places[runs] - len(self.values)) * width).tolist()
+        targets = pairwise([*(runs * width).tolist(), len(content)])
         with open(self.folder / "values.npy", "rb", buffering=0) as file:
-            for start, stop in runs:
-                file.seek((int(places[start]) - len(self.values)) * rows.strides[0], os.SEEK_END)
-                file.readinto(rows[start:stop].data)
+            for source, (start, stop) in zip(sources, targets, strict=True):
+                file.seek(source, os.SEEK_END)
+                file.readinto(content[start:stop])
         return rows
 
     def places(self, among: Selection) -> Array:

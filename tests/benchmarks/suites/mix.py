@@ -52,7 +52,7 @@ def pictures(bench):
     labels = {folder / row["file"]: row["label"] for row in read_csv(folder / "labels.csv")}
     labels = {path: labels[path] for path in indexed}
     with bench.library(indexed) as library:
-        sketches = altered["sketch"][:50]
+        sketches = altered["sketch"]
         cases = [({"sketch": query}, first(library, [photo])) for query, photo in sketches]
         yield "Images: colour sketches", "MRR", scores(library, "sketch", cases, 10)
         cases = [
@@ -86,7 +86,7 @@ def videos(bench):
         ("stills", "image", 27): moments.queries(
             bench, "stills", framings, 4 if bench.quick else 12
         ),
-        ("sketches", "sketch", 45): moments.queries(
+        ("sketches", "sketch", 108): moments.queries(
             bench, "sketches", [tool["sketch"]], 6 if bench.quick else 12
         ),
     }
@@ -116,9 +116,14 @@ def models(bench):
     with bench.library(labels) as library:
         cases = [
             ({"like": library.id(path)}, every(library, alike(labels, path), [path]))
-            for path in spread(labels, 45)
+            for path in spread(labels, 180)
         ]
-        yield "3D: by model", "mAP", scores(library, "model3d", cases)
+        yield "3D: by model, stored", "mAP", scores(library, "model3d", cases)
+        cases = [
+            ({"query": path}, every(library, alike(labels, path), [path]))
+            for path in spread(labels, 180)
+        ]
+        yield "3D: by model, as a file", "mAP", scores(library, "model3d", cases)
         cases = [
             ({"sketch": bench.data / row["file"]}, first(library, relevant[row["class"]]))
             for row in spread(rows, 60)
