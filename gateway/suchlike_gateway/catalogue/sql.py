@@ -27,9 +27,16 @@ def upsert(
 
 
 def bitmap(db: sa.Connection, numbers: sa.Select[Any]) -> BitMap:
-    """Fetched as one text, which is several times as quick as a row for each."""
-    joined = sa.func.aggregate_strings(sa.cast(numbers.selected_columns[0], sa.Text), ",")
-    text = db.scalar(numbers.with_only_columns(joined, maintain_column_froms=True))
+    joined = packed(numbers.selected_columns[0])
+    return unpacked(db.scalar(numbers.with_only_columns(joined, maintain_column_froms=True)))
+
+
+def packed(numbers: sa.ColumnElement[Any]) -> sa.ColumnElement[str]:
+    """As one text, which is several times as quick to fetch as a row for each."""
+    return sa.func.aggregate_strings(sa.cast(numbers, sa.Text), ",")
+
+
+def unpacked(text: str | None) -> BitMap:
     return BitMap(msgspec.json.decode(f"[{text or ''}]"))
 
 

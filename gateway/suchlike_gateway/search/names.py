@@ -5,7 +5,10 @@ An object scores the share of the query's words that it has, each weighted by it
 
 import math
 import re
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import sqlalchemy as sa
@@ -16,6 +19,7 @@ from suchlike.messages import CategoryInfo, FeatureInfo, Manifest
 from suchlike.vectors import Array, Matches, objects_of
 from suchlike_gateway.catalogue.schema import objects, words
 from suchlike_gateway.catalogue.searchable import spellings
+from suchlike_gateway.catalogue.sql import packed, unpacked
 from suchlike_gateway.registry import Offer
 
 FEATURE, CATEGORY = "names", "metadata"
@@ -39,6 +43,12 @@ class Named:
 
     numbers: Array
     scores: Array
+
+    @classmethod
+    def of(cls, by_score: Mapping[float, BitMap]) -> Self:
+        scores = sorted(by_score, reverse=True)
+        numbers = [np.array(by_score[score].to_array(), np.int64) for score in scores]
+        return cls(np.concatenate(numbers), np.repeat(scores, list(map(len, numbers))))
 
     def matches(self, candidates: Matches) -> Matches:
         """A name speaks for each segment of its object, and leaves the moment as it is."""
@@ -84,17 +94,27 @@ def find(db: sa.Connection, text: str, allowed: BitMap | None) -> dict[str, Name
     telling = commonest[np.searchsorted(np.cumsum(sorted(shares.values())), LEAST_SHARE) :]
     holders = sa.select(words.c.object).where(words.c.word.in_(telling))
     share = sa.func.sum(sa.case(shares, value=words.c.word))
-    rows = db.execute(
-        sa.select(objects.c.number, objects.c.media_type, share, sa.func.sum(words.c.part))
-        .join_from(words, objects)
-        .where(words.c.word.in_(counts), words.c.object.in_(holders))
-        .group_by(objects.c.number)
+    each = (
+        sa.select(words.c.object, share.label("had"), sa.func.sum(words.c.part).label("parts"))
+        .where(words.c.word.in_(counts))
+        .group_by(words.c.object)
         .having(share >= LEAST_SHARE)
-    ).all()
-    if not (kept := [row for row in rows if allowed is None or row[0] in allowed]):
-        return {}
-    numbers, media_types, had, parts = map(np.array, zip(*kept, strict=True))
-    scores = had**2 * (ALL_WORDS + WHOLE_TEXT * np.minimum(parts, 1))
-    order = np.lexsort((numbers, -scores))
-    places = {str(name): order[media_types[order] == name] for name in np.unique(media_types)}
-    return {name: Named(numbers[theirs], scores[theirs]) for name, theirs in places.items()}
+    )
+    if len(telling) < len(counts):
+        each = each.where(words.c.object.in_(holders))
+    return _ranked(db, each.subquery(), allowed)
+
+
+def _ranked(db: sa.Connection, each: sa.Subquery, allowed: BitMap | None) -> dict[str, Named]:
+    """Objects that tie come in one row, since all of a camera's names share a word."""
+    alike = objects.c.media_type, each.c.had, each.c.parts
+    rows = db.execute(
+        sa.select(*alike, packed(each.c.object))
+        .join_from(each, objects, objects.c.number == each.c.object)
+        .group_by(*alike)
+    )
+    ties: dict[str, dict[float, BitMap]] = defaultdict(lambda: defaultdict(BitMap))
+    for media_type, had, parts, text in rows:
+        if numbers := unpacked(text) if allowed is None else unpacked(text) & allowed:
+            ties[media_type][had**2 * (ALL_WORDS + WHOLE_TEXT * min(parts, 1))] |= numbers
+    return {media_type: Named.of(theirs) for media_type, theirs in ties.items()}
