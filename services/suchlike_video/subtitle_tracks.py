@@ -23,6 +23,8 @@ FORMATS = "ass,microdvd,sami,srt,subviewer,webvtt"
 LARGEST_BYTES = 32 << 20
 TAGS = re.compile(r"(\.(?!\d)[^.]+){0,3}")
 """What may stand between a video's stem and a subtitle file's suffix, such as `.en.forced`."""
+UNNUMBERED_SRT = re.compile(r"\s*\d+:\d+:\d+[,.]\d+ --> ")
+"""FFmpeg reads cues without numbers, but recognises the format only by the first number."""
 
 
 def sidecars(source: Source) -> list[Path]:
@@ -68,8 +70,10 @@ def tracks_beside(source: Source) -> Iterator[SubtitleTrack]:
     """A file that cannot be read is passed over, as a player would: the video is still good."""
     for path in sidecars(source):
         with suppress(av.FFmpegError, OSError):
-            text = io.BytesIO(_text_of(path.read_bytes()).encode())
-            with av.open(text, "r", container_options={"format_whitelist": FORMATS}) as container:
+            text = _text_of(path.read_bytes())
+            known = "srt" if UNNUMBERED_SRT.match(text) else None
+            file, options = io.BytesIO(text.encode()), {"format_whitelist": FORMATS}
+            with av.open(file, "r", known, container_options=options) as container:
                 cues: list[Cue] = []
                 for packet in container.demux():
                     cues += cues_of(packet, float((packet.pts or 0) * packet.time_base))

@@ -34,6 +34,7 @@ def cues(path):
         ("film.en.forced.SRT", SRT.encode("utf-8-sig")),
         ("film.pt-BR.srt", SRT.encode("utf-16")),
         ("film.fr.srt", SRT.encode("cp1252")),
+        ("film.unnumbered.srt", SRT.removeprefix("1").encode()),
         ("film.vtt", VTT.encode()),
         ("film.ass", ASS.encode()),
     ],
