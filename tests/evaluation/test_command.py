@@ -82,6 +82,18 @@ def test_it_needs_no_server(product, folder, tmp_path):
     assert (figures["queries"], figures["mrr"], figures["map"]) == (1, 1, 1)
 
 
+def test_it_says_which_encoding_it_assumed(served, folder, tmp_path):
+    truth = "query,relevant,label\nquery.jpg,media/blue2.png,été\n"
+    (folder / "old.csv").write_text(truth, "cp1252")
+    said = served.run("eval", folder / "old.csv", "--report", tmp_path / "r.html").stderr
+    assert "read as windows-1252" in said
+
+
+def test_a_term_that_the_chosen_media_cannot_answer_is_named(served, folder):
+    said = served.run("search", folder / "media/m0.off", "--text", "red0", "--type", "image").stderr
+    assert said == "The model3d term was not used: none of the media searched can answer it.\n"
+
+
 def test_labels_are_scored_overall_by_class_and_by_category(evaluate):
     figures = evaluate(LABELS)
     assert figures["queries"] == 12

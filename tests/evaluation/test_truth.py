@@ -24,7 +24,7 @@ AS_SPREADSHEETS_SAVE_IT = (
 def read(tmp_path):
     def read(text, encoding="utf-8"):
         (tmp_path / "truth").write_bytes(text.encode(encoding))
-        return truth.read_truth(tmp_path / "truth")
+        return truth.read_truth(tmp_path / "truth")[0]
 
     return read
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 
 FAILED, PARTLY_DONE, INTERRUPTED = 1, 3, 130
+EMPTY_LIBRARY = "The library is empty. `suchlike index FOLDER` adds files."
 RECONNECTIONS = 5
 STOP_SECONDS = 1.6
 """Ctrl-C waits no longer for a thread in a long write, which is as safe to cut as at a kill."""
@@ -41,7 +42,7 @@ def _with_absolute_folder(text: str) -> str:
     return text
 
 
-def load_settings(library: str | None) -> Settings:
+def load_settings(library: str | None, may_be_new: bool = False) -> Settings:
     from suchlike.errors import SuchlikeError
     from suchlike.settings import Settings
     from suchlike.tracing import start_logging
@@ -51,8 +52,18 @@ def load_settings(library: str | None) -> Settings:
         settings = Settings.load(library=library)
     except SuchlikeError as error:
         raise click.UsageError(str(error)) from None
+    if library and not may_be_new and not _exists(settings):
+        raise click.ClickException(
+            printable(f"There is no library in {settings.library}. `suchlike index` makes one.")
+        )
     start_logging(settings)
     return settings
+
+
+def _exists(settings: Settings) -> bool:
+    """One that has lost a part still exists, so that the command can say which."""
+    parts = (settings.library / name for name in ("catalogue.sqlite", "blobs"))
+    return bool(settings.url or settings.database_url) or any(map(os.path.exists, parts))
 
 
 def run[T](work: Awaitable[T], stopping_is_normal: bool = False) -> T:
@@ -106,6 +117,14 @@ def print_json(reply: object) -> None:
     import msgspec
 
     click.echo(msgspec.json.encode(reply))
+
+
+def note_encoding(named: str, used: str) -> None:
+    if not named and not used.startswith("utf"):
+        note(
+            f"The table is not UTF-8, and was read as {used}. "
+            "If that gave wrong letters, name its --encoding."
+        )
 
 
 def note(text: str) -> None:

@@ -77,21 +77,38 @@ def command(
             async for message in messages:
                 common.print_json(message)
 
+    async def search(opened: Library) -> tuple[api.SearchReply, bool]:
+        reply = await opened.search(whole or files, **options)
+        return reply, not (reply.results or (await opened.objects(limit=1)).results)
+
     if stream:
         return common.with_library(settings, follow)
-    reply = common.with_library(settings, lambda opened: opened.search(whole or files, **options))
+    reply, is_empty = common.with_library(settings, search)
     if as_json:
         common.print_json(reply)
     elif reply.results:
         headings = ["Name", ">Score", "Match", "Moment", "Type", "Folder"]
         common.print_table(headings, [_row(hit) for hit in reply.results])
     elif not reply.missing:
-        common.note("Nothing matches.")
+        common.note(common.EMPTY_LIBRARY if is_empty else "Nothing matches.")
+    if not (is_empty or reply.missing):
+        for kind in _unanswered(reply, whole):
+            common.note(f"The {kind} term was not used: none of the media searched can answer it.")
     if reply.missing and not reply.results:
         raise click.ClickException(f"No answer from the service for {', '.join(reply.missing)}.")
     if reply.missing:
         common.note(f"The results are partial: no answer for {', '.join(reply.missing)}.")
     return None
+
+
+def _unanswered(reply: api.SearchReply, whole: api.Query | None) -> list[str]:
+    """The types of the terms that no category took. Names can always answer words."""
+    for component in whole.components if whole else ():
+        later = (term for step in component.then for term in step.terms)
+        if any(term.weight == 0 for term in (*component.terms, *later)):
+            return []  # Such a term has no categories either.
+    pairs = zip(reply.terms, reply.weights, strict=True)
+    return sorted({kind for kind, categories in pairs if not categories} - {"text"})
 
 
 def _row(hit: api.Hit) -> list[str]:

@@ -1,6 +1,7 @@
 """`suchlike serve` and `suchlike gateway`."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -27,7 +28,8 @@ def address_options[F: Callable[..., Any]](command: F) -> F:
 @common.library_option
 def command(folders: tuple[Path, ...], host: str, port: int, library: str | None) -> None:
     """Serve the web page and the API, and keep folders indexed."""
-    common.run(serve(common.load_settings(library), folders, host, port), stopping_is_normal=True)
+    settings = common.load_settings(library, may_be_new=True)
+    common.run(serve(settings, folders, host, port), stopping_is_normal=True)
 
 
 @click.command("gateway")
@@ -36,7 +38,7 @@ def command(folders: tuple[Path, ...], host: str, port: int, library: str | None
 @common.library_option
 def gateway(folders: tuple[Path, ...], host: str, port: int, library: str | None) -> None:
     """Run a gateway of a deployment, and keep folders indexed."""
-    settings = common.load_settings(library)
+    settings = common.load_settings(library, may_be_new=True)
     if folders and settings.serverless:
         raise click.UsageError("A serverless gateway cannot watch folders. Upload the files.")
     common.run(serve(settings, folders, host, port, attended=False), stopping_is_normal=True)
@@ -59,6 +61,7 @@ async def serve(
     """Unless someone attends it, it shows no progress, and SIGTERM lets its jobs finish."""
     import asyncio
 
+    from suchlike.errors import Unavailable
     from suchlike.serving import require_token_off_loopback
     from suchlike_gateway import access
     from suchlike_gateway.cli.draining import termination
@@ -69,6 +72,10 @@ async def serve(
         announce(settings, "Waiting for another command to finish with the library.")
     async with access.own(settings) as opened:
         opened.pipeline.scheduled = settings.serverless and not attended
+        if absent := [folder for folder in folders if not folder.exists()]:
+            # Refuses a mistyped folder before the address is out, but not a source that is offline.
+            with suppress(Unavailable):
+                await opened.index(*absent)
         # Started before the first request, so that `pending` already counts the scan.
         watcher = Watcher(opened.pipeline, folders, settings.library)
         tasks = [asyncio.create_task(watcher.run() if folders else opened.resume())]

@@ -28,7 +28,7 @@ def print_status(status: api.Status, as_json: bool = False, brief: bool = False)
         return
     most_failures = FAILURES_IN_BRIEF if brief else None
     counts = [common.counted(n, NOUNS.get(kind, kind)) for kind, n in status.objects.items() if n]
-    empty = "The library is empty." + ("" if brief else " `suchlike index FOLDER` adds files.")
+    empty = "The library is empty." if brief else common.EMPTY_LIBRARY
     lines = [f"The library has {', '.join(counts)}." if counts else empty]
     if status.pending:
         lines.append(f"Pending: {common.counted(status.pending, 'file')}. {status.stalled or ''}")

@@ -84,11 +84,7 @@ def import_table(table: str, encoding: str, as_json: bool, library: str | None) 
     else:
         fields = f" Fields: {', '.join(done.fields)}." if done.fields else ""
         click.echo(f"Updated {common.counted(done.objects, 'file')}.{fields}")
-        if not encoding and not done.encoding.startswith("utf"):
-            common.note(
-                f"The table is not UTF-8, and was read as {done.encoding}. "
-                "If that gave wrong letters, name its --encoding."
-            )
+        common.note_encoding(encoding, done.encoding)
         for row in done.skipped[:SKIPPED_ROWS_SHOWN]:
             common.note(f"Skipped line {row.line}: {row.reason}")
         if more := done.skipped[SKIPPED_ROWS_SHOWN:]:
