@@ -56,15 +56,17 @@ def with_known_values(node, known):
     return node
 
 
+def metric_samples(client, name):
+    families = text_string_to_metric_families(client.request("GET", "/metrics").decode())
+    return [one for family in families for one in family.samples if one.name == name]
+
+
 def served(client):
     """The server's own count of its replies, by method, route and status."""
-    families = text_string_to_metric_families(client.request("GET", "/metrics").decode())
-    counts = (one for family in families for one in family.samples)
     return Counter(
         {
             (one.labels["method"], one.labels["route"], int(one.labels["status"])): int(one.value)
-            for one in counts
-            if one.name == "suchlike_request_seconds_count"
+            for one in metric_samples(client, "suchlike_request_seconds_count")
         }
     )
 

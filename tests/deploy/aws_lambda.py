@@ -22,6 +22,7 @@ from tests import servers
 from tests.deploy.compose import ROOT, in_this_environment, outside_environment
 
 MOST_BYTES = 6_291_456
+TOKEN = "users-token"
 
 
 class _Loader(yaml.SafeLoader):
@@ -130,7 +131,7 @@ class Function:
 
 def parameters(database, store):
     return {
-        "Token": "users-token",
+        "Token": TOKEN,
         "ServiceToken": "gateways-token",
         "DatabaseUrl": database,
         "QdrantUrl": store["SUCHLIKE_QDRANT_URL"],

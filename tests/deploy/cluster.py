@@ -39,6 +39,11 @@ class Cluster:
         gateway.library = own
         return gateway
 
+    def replace_gateway(self):
+        """The first one, once it has ended. `client` goes to the new one."""
+        self.gateways[0] = self.start_gateway()
+        self.client = self.connect(0)
+
     def connect(self, position):
         return self._exits.enter_context(Client(url_of(self.gateways[position])))
 

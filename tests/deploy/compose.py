@@ -8,6 +8,7 @@ import json
 import os
 import subprocess
 import sys
+import tomllib
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -17,6 +18,7 @@ from tests.deploy.qdrant import qdrant
 from tests.support import announced, eventually
 
 ROOT = Path(__file__).parents[2]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 MEDIA = ["image", "audio", "video", "model3d"]
 SECRETS = {
     name: f"{name.lower().replace('_', '')}123"

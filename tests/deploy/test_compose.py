@@ -1,7 +1,6 @@
 """compose.yaml as Compose reads it, and its commands run as local processes."""
 
 import json
-import tomllib
 from importlib.metadata import version
 from pathlib import Path
 
@@ -11,18 +10,18 @@ from qdrant_client.common.version_check import is_compatible
 
 from suchlike import Client
 from tests import servers
-from tests.deploy.compose import MEDIA, ROOT, SECRETS, composed, read_compose
+from tests.deploy.compose import MEDIA, PROJECT, ROOT, SECRETS, composed, read_compose
 from tests.support import settled
 from tests.test_end_to_end import check, folder, queries  # noqa: F401 (fixtures)
 
 VARIABLES = {"SUCHLIKE_MEDIA": "/somewhere", **SECRETS}
-PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 
 
 @pytest.mark.parametrize("name", VARIABLES)
 def test_no_secret_has_a_default(name):
     done = read_compose({key: value for key, value in VARIABLES.items() if key != name})
-    assert (bool(done.returncode), name in done.stderr) == (True, True)
+    assert done.returncode
+    assert name in done.stderr
 
 
 def test_containers_are_pinned_checked_and_confined():

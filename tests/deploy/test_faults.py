@@ -9,13 +9,13 @@ import httpx
 import nats
 import pytest
 import sqlalchemy as sa
-from prometheus_client.parser import text_string_to_metric_families
 
 from suchlike.transports import MAX_ATTEMPTS
 from suchlike.transports.nats_link import STREAM
 from suchlike_gateway.catalogue.schema import objects
 from tests import servers
 from tests.deploy.cluster import Cluster, queried_meanwhile, url_of
+from tests.fuzzing import metric_samples
 from tests.support import PATIENCE_SECONDS, announced, eventually, settled
 
 
@@ -27,9 +27,8 @@ def cluster(make_toys, tmp_path_factory):
 
 
 def metric(cluster, name, **labels):
-    text = cluster.client.request("GET", "/metrics").decode()
-    samples = (one for family in text_string_to_metric_families(text) for one in family.samples)
-    return sum(s.value for s in samples if s.name == name and labels.items() <= s.labels.items())
+    samples = metric_samples(cluster.client, name)
+    return sum(one.value for one in samples if labels.items() <= one.labels.items())
 
 
 def dropped(cluster, times, name, number):
@@ -152,8 +151,7 @@ def test_a_gateway_commits_its_jobs_on_sigterm(cluster):
     cluster.toys.extracted()
     cluster.toys.go.touch()
     assert gateway.wait() == 0
-    cluster.gateways[0] = cluster.start_gateway()
-    cluster.client = cluster.connect(0)
+    cluster.replace_gateway()
     cluster.finish()
     assert cluster.toys.extracted() == {"value": 1, "neural": 2}
     assert len(cluster.client.object(upload.id).segments) == 2
@@ -167,8 +165,7 @@ def test_a_killed_gateways_jobs_pass_to_the_next(cluster):
     cluster.gateways[0].kill()
     cluster.gateways[0].wait()
     expire_leases(cluster)
-    cluster.gateways[0] = cluster.start_gateway()
-    cluster.client = cluster.connect(0)
+    cluster.replace_gateway()
     with queried_meanwhile(cluster.client):
         status = cluster.finish()
     assert (status.objects["toy"], status.failed) == (before + 11, [])

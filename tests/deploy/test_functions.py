@@ -9,11 +9,9 @@ import pytest
 from suchlike import Client
 from suchlike.transports import MAX_ATTEMPTS
 from tests import servers
-from tests.deploy.aws_lambda import MOST_BYTES, functions, parameters
+from tests.deploy.aws_lambda import MOST_BYTES, TOKEN, functions, parameters
 from tests.deploy.qdrant import qdrant
 from tests.support import eventually
-
-TOKEN = "users-token"
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,6 @@
 """The dependency groups of the images keep up with the code."""
 
 import sys
-import tomllib
 from importlib.metadata import packages_distributions
 
 import grimp
@@ -9,9 +8,8 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from tests.deploy.compose import MEDIA, ROOT
+from tests.deploy.compose import MEDIA, PROJECT, ROOT
 
-PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 GROUPS = PROJECT["dependency-groups"]
 OURS = PROJECT["tool"]["importlinter"]["root_packages"]
 

@@ -213,7 +213,7 @@ def test_the_openapi_document_is_whole(site):
     assert {"Query", "Term", "SearchReply"} <= references <= set(document["components"]["schemas"])
 
 
-def test_the_two_clients_have_the_same_methods(site):
+def test_the_two_clients_give_the_same_results(site):
     async def search():
         async with AsyncClient(site.client.url) as client:
             return await client.search(text="21")

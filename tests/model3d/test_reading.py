@@ -146,7 +146,7 @@ def test_binary_ply_with_mixed_polygons_and_extra_fields(tmp_path, order, word):
     assert [metadata[key] for key in ("triangles", "width", "height", "depth")] == [3, 2, 1, 3]
 
 
-@settings(max_examples=40, deadline=None, derandomize=True)
+@settings(max_examples=40)
 @given(st.lists(st.floats(0.1, 1), min_size=4, max_size=30), st.permutations(range(3)))
 def test_concave_polygons_keep_their_area(radii, axes):
     angles = np.arange(len(radii)) * 2 * np.pi / len(radii)
@@ -156,7 +156,7 @@ def test_concave_polygons_keep_their_area(radii, axes):
     assert trimesh.Trimesh(cut.vertices, cut.faces).area == pytest.approx(area)
 
 
-@settings(max_examples=60, deadline=None, derandomize=True)
+@settings(max_examples=60)
 @given(st.floats(-1e30, 1e30), st.sampled_from(["{!r}", "{:+.9E}", "{:f}", "{:g}"]))
 def test_numbers_read_as_python_reads_them(number, style):
     text = style.format(number)
