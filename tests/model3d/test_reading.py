@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import struct
 import zipfile
 
@@ -104,6 +105,12 @@ def test_decimal_commas(tmp_path, kind):
     assert apart(read(saved(tmp_path, "chair", content))[0]) < 0.03
 
 
+@pytest.mark.parametrize("kind", ["off", "text ply"])
+def test_commas_between_columns(tmp_path, kind):
+    content = re.sub(rb"(?m)^(\S+\.\d+) (\S+) ", rb"\1,\2,", exported(kind))
+    assert apart(read(saved(tmp_path, "chair", content))[0]) < 0.03
+
+
 @pytest.mark.parametrize(
     ("mark", "separator"),
     [(".", ","), (".", ", "), (".", ";"), (".", "\t"), (",", " "), (",", ";"), (",", "\t")],
@@ -116,8 +123,8 @@ def test_a_table_of_points_as_any_locale_writes_it(tmp_path, mark, separator):
 
 
 @pytest.mark.parametrize("separator", [",", ", "])
-def test_commas_between_whole_numbers_separate_them(tmp_path, separator):
-    text = "0,0,0\n1,5,2\n3,1,7\n".replace(",", separator)
+def test_commas_separate_whole_numbers_whatever_the_first_line(tmp_path, separator):
+    text = "3 3\n0,0,0\n1,5,2\n3,1,7\n".replace(",", separator)
     metadata = read(saved(tmp_path, "scan.xyz", text))[1]
     assert [metadata[key] for key in ("width", "height", "depth")] == [3, 5, 7]
 

@@ -1,5 +1,6 @@
 """Lines of numbers, which is what all the plain-text formats consist of."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,6 +8,12 @@ import numpy as np
 
 from suchlike.errors import Unreadable
 from suchlike.vectors import Array
+from suchlike_model3d.reading.formats import HEAD_BYTES
+
+NO_DECIMAL_COMMAS = re.compile(
+    rb"(?:^|[\r\n])(?:[-+ \t\d]*+\.\d|(?:[ \t]*+[-+.\deE]++[ \t]*+,){2})"
+)
+"""A row that starts with a decimal point among its numbers, or with two that end in commas."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +30,12 @@ class Lines:
         from suchlike_model3d.reading.kernels import scan_lines
 
         return cls(*scan_lines(np.frombuffer(text, np.uint8), np.frombuffer(keyword, np.uint8)))
+
+    @classmethod
+    def of_table(cls, text: bytes) -> Lines:
+        """Rows without a keyword, whose columns may also be parted by semicolons or commas."""
+        separators = b";," if NO_DECIMAL_COMMAS.search(text[:HEAD_BYTES]) else b";"
+        return cls.scan(text.translate(bytes.maketrans(separators, b" " * len(separators))))
 
     def __len__(self) -> int:
         return len(self.counts)

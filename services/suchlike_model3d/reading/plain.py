@@ -5,18 +5,11 @@ import re
 import numpy as np
 
 from suchlike.errors import Unreadable
-from suchlike_model3d.reading.formats import (
-    HEAD_BYTES,
-    STL_HEADER_BYTES,
-    STL_TRIANGLE_BYTES,
-    is_text_stl,
-)
+from suchlike_model3d.reading.formats import STL_HEADER_BYTES, STL_TRIANGLE_BYTES, is_text_stl
 from suchlike_model3d.reading.geometry import Geometry, check_size, cut_short, from_polygons
 from suchlike_model3d.reading.lines import Lines
 
 STL_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("colour", "<u2")])
-SPACED_ROW = re.compile(rb"(?:^|[\r\n])[ \t]*+[-+]?\d++(?:,\d++(?:[eE][-+]?\d++)?)?[ \t;]++[-+]?\d")
-"""Its columns are parted by spaces or semicolons, so any comma is a decimal mark."""
 
 
 def read_stl(content: bytes) -> Geometry:
@@ -49,7 +42,7 @@ def read_obj(content: bytes) -> Geometry:
 def read_off(content: bytes) -> Geometry:
     # The counts may share the keyword's line, even without a space.
     keyword = re.search(rb"(?m)^[ \t]*\w*?OFF", content)
-    lines = Lines.scan(content[keyword.end() if keyword else 0 :])
+    lines = Lines.of_table(content[keyword.end() if keyword else 0 :])
     vertices, faces = map(int, lines.take(0, 1).columns(0, 1)[0])
     if len(lines) <= vertices + faces:
         raise cut_short("OFF")
@@ -58,8 +51,7 @@ def read_off(content: bytes) -> Geometry:
 
 
 def read_xyz(content: bytes) -> Geometry:
-    separators = b";" if SPACED_ROW.search(content[:HEAD_BYTES]) else b";,"
-    lines = Lines.scan(content.translate(bytes.maketrans(separators, b" " * len(separators))))
+    lines = Lines.of_table(content)
     # A count or a row of titles may come first.
     starts = lines.starts[lines.counts >= 3]
     return Geometry(np.column_stack([lines.numbers[starts + axis] for axis in range(3)]), up="z")

@@ -49,7 +49,7 @@ def read_ply(content: bytes) -> Geometry:
     order = ">" if re.search(r"format\s+binary_big", header) else "<"
     elements = [element for element in _elements(header, order) if element.count]
     if re.search(r"format\s+ascii", header):
-        vertices, polygons = _read_text(Lines.scan(content[end.end() :]), elements)
+        vertices, polygons = _read_text(Lines.of_table(content[end.end() :]), elements)
     else:
         data = np.frombuffer(content, np.uint8, offset=end.end())
         vertices, polygons = _read_binary(data, elements, order)
