@@ -1,10 +1,13 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import trimesh
 from PIL import Image, ImageDraw
 
+from suchlike_image.features import siglip
 from suchlike_model3d import samples
-from suchlike_model3d.features import dino
+from suchlike_model3d.features import class_features, dino
 from suchlike_model3d.features.model import Z_TO_Y
 from suchlike_model3d.features.semantic import ModelSemantic
 from suchlike_model3d.features.shape_views import ShapeViews, fit_whitening
@@ -40,6 +43,14 @@ def test_words_find_a_model(library, words, name):
     (found, score, _), (_, second, _), *_ = library.search(SEMANTIC, term="text", text=words)
     assert found == name
     assert score > 0.5 > second
+
+
+def test_only_a_term_that_is_looked_at_loads_the_vision_model(monkeypatch):
+    loads = []
+    for term in ("class", "text", "model3d", "image"):
+        monkeypatch.setattr(siglip, "start_loading_vision", partial(loads.append, term))
+        class_features.Semantic().anticipate(term)
+    assert loads == ["model3d", "image"]
 
 
 def test_a_line_sketch_finds_a_model(library, tmp_path):

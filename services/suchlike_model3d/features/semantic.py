@@ -56,6 +56,10 @@ class ModelSemantic(Semantic):
         "model3d": Calibration(near=0.15, far=0.28),
     }
 
+    def anticipate(self, term: str) -> None:
+        if term != "class":  # It brings its own vectors.
+            super().anticipate(term)
+
     def extract(self, decoded: Model) -> Vectors:
         portraits = embed_portraits(decoded)
         best = _more_upright(portraits)
