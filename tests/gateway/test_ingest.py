@@ -169,6 +169,14 @@ def test_index_without_paths_rescans_all_that_is_not_forgotten(toys):
         assert cause in toys.run("show", path, status=1).stderr
 
 
+def test_a_deleted_folder_that_was_once_named_is_not_offline(indexed):
+    indexed.run("index", indexed.folder / "sub")
+    indexed.run("index")  # Which shows that it is no drive.
+    shutil.rmtree(indexed.folder / "sub")
+    status = indexed.json("index")
+    assert (status["objects"], status["offline"]) == ({"toy": 1}, [])
+
+
 def test_a_sidecar_is_part_of_its_file(indexed):
     before = indexed.json("show", indexed.folder / "a.toy")["id"]
     (indexed.folder / "a.en.note").write_text("added later")

@@ -56,8 +56,9 @@ class Around:
 
 
 def unforgotten_sources(db: sa.Connection) -> list[bytes]:
+    """Outer ones first, so that an inner one's profile is the one that its new files keep."""
     forgotten = sa.exists().where(files.c.path == sources.c.path, FORGOTTEN)
-    return list(db.scalars(sa.select(sources.c.path).where(~forgotten)))
+    return list(db.scalars(sa.select(sources.c.path).where(~forgotten).order_by(sources.c.path)))
 
 
 def drives_under(db: sa.Connection, root: bytes) -> list[bytes]:
@@ -104,9 +105,6 @@ def record_scans(db: sa.Connection, scans: Sequence[Scan], asked: str, only_that
     for scan in scans:
         source = db.execute(sa.select(sources).where(sources.c.path == scan.root)).first()
         remembered = wants.union(source.wanted if source else "", asked)
-        if scan.online:
-            ordinary = under(sources.c.path, scan.root) & ~sources.c.mount & ~sources.c.online
-            db.execute(sources.update().where(ordinary).values(online=True))
         places = {**scan.inner, scan.root: Inner(source.mount if source else True, scan.online)}
         upsert(
             db,
@@ -137,6 +135,11 @@ def record_scans(db: sa.Connection, scans: Sequence[Scan], asked: str, only_that
             _widen(db, files, inside, wanted)
             theirs = objects.c.number.in_(sa.select(files.c.object).where(inside))
             _widen(db, objects, theirs, wanted)
+    # Last, since a deleted folder that is no drive looks offline to a scan of its own.
+    for scan in scans:
+        if scan.online:
+            ordinary = under(sources.c.path, scan.root) & ~sources.c.mount & ~sources.c.online
+            db.execute(sources.update().where(ordinary).values(online=True))
 
 
 def _widen(db: sa.Connection, table: sa.Table, which: sa.ColumnElement[bool], wanted: str) -> None:
