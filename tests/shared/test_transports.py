@@ -13,7 +13,7 @@ from suchlike.errors import BadRequest, Crashed, Outdated, Unavailable, Unreadab
 from suchlike.settings import Settings
 from suchlike.transports import open_transport
 from tests.servers import deployed, free_port
-from tests.support import PATIENCE_SECONDS, announced
+from tests.support import PATIENCE_SECONDS, announced, settled
 
 VALUE = {"value": "1"}
 
@@ -61,6 +61,25 @@ def test_the_verbs_work_together(site):
         assert not len((await call(messages.Match([term], VALUE, 5))).terms[0]["value"].segments)
 
     talk(site, conversation)
+
+
+def test_a_stream_ends_with_the_ranking_of_a_plain_search(site):
+    def number(value, **options):
+        return {"type": "toy", "data": f"TOY {value}".encode(), **options}
+
+    for value in (3, 6, 9):
+        site.write(f"streamed/{value}.toy", value)
+    with site.serving(site.folder / "streamed", command="gateway") as client:
+        settled(client)
+        like = {"type": "like", "id": client.objects().results[0].id}
+        several = [number(5, categories={"neural": 1}), number(9, weight=-1), number(1, weight=0)]
+        for components in ([[number(4)]], [several], [[number(7), like], [number(2)]]):
+            asked = {"components": [{"terms": terms} for terms in components]}
+            with client.stream(asked) as told:
+                *_, ranking, _ = told
+            assert ranking.results
+            assert ranking.results == client.search(asked).results
+        client.forget(site.folder / "streamed")
 
 
 def test_errors_keep_their_type_and_text(site):
