@@ -36,6 +36,7 @@ def stored(request, tmp_path_factory):
 def test_it_answers_at_once_and_follows_its_files_to_a_new_place(stored):
     before = {one.name: one for one in stored.objects().results}
     assert stored.status().objects == COUNTS
+    assert [one.name for one in stored.objects(where=["format=mp4"]).results] == ["one.mp4"]
     for name in ORIGINALS:
         reply = stored.search(stored.media / name, media_types=[before[name].media_type])
         assert (reply.results[0].name, reply.missing) == (name, [])

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from suchlike.vectors import SEGMENT_BITS
 
-REVISION = "2"
+REVISION = "3"
 
 tables = sa.MetaData()
 Number = sa.BigInteger().with_variant(sa.Integer, "sqlite")

@@ -146,8 +146,7 @@ def load(bench):
 
     Each sends queries of all kinds in turn, with no pause. Private memory is what the processes
     allocated; the rest of the resident size is mapped files, which the system can take back. The
-    sum of resident sizes counts a page for each mapping of it, and Qdrant maps its vectors twice.
-    The memory that is really taken is the proportional set size, in the second row.
+    target of 4 GB is for the sum of resident sizes, which counts a shared page in each process.
     """
     seconds, outcomes, times = 30 if bench.quick else 600, Counter(), []
     with largest(bench) as library, served(library) as server:
