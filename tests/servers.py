@@ -18,7 +18,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests.support import announced
+from tests.support import announced, launched
 
 PLACES = [
     os.path.dirname(sys.executable),
@@ -42,19 +42,6 @@ def free_port():
     ):
         listener.accept()[0].close()
         return listener.getsockname()[1]
-
-
-@contextmanager
-def launched(command, log, stop=signal.SIGTERM, **options):
-    """A process in the background. Its `said()` is what it has printed so far."""
-    with open(log, "wb") as output:
-        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output, **options)
-    process.said = lambda: Path(log).read_text(errors="replace")
-    try:
-        yield process
-    finally:
-        process.send_signal(stop)
-        process.wait()
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -27,6 +28,19 @@ def eventually(check):
 def settled(client):
     """The status, once nothing is pending."""
     return eventually(lambda: (status := client.status()).pending == 0 and status)
+
+
+@contextmanager
+def launched(command, log, stop=signal.SIGTERM, **options):
+    """A process in the background. Its `said()` is what it has printed so far."""
+    with open(log, "wb") as output:
+        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output, **options)
+    process.said = lambda: Path(log).read_text(errors="replace")
+    try:
+        yield process
+    finally:
+        process.send_signal(stop)
+        process.wait(PATIENCE_SECONDS)
 
 
 class Product:
@@ -59,16 +73,8 @@ class Product:
     def started(self, *arguments):
         """A command in the background. Its `said()` is what it has printed so far."""
         log = self.library.with_name(f"{arguments[0]}-{time.monotonic_ns()}.log")
-        with log.open("wb") as output:
-            process = subprocess.Popen(
-                [*COMMAND, *map(str, arguments)], env=self.environment, stdout=output, stderr=output
-            )
-        process.said = lambda: log.read_text(errors="replace")
-        try:
+        with launched([*COMMAND, *arguments], log, env=self.environment) as process:
             yield process
-        finally:
-            process.terminate()
-            process.wait(PATIENCE_SECONDS)
         assert "Traceback" not in process.said(), process.said()
 
     @contextmanager

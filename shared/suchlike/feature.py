@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from suchlike.index import Index
 
 
-RECALLED_ROWS = 16
 WIDENING_ROUNDS = 4
 
 
@@ -54,6 +53,8 @@ class Feature[Decoded](ABC):
     calibration: Calibration
     efforts: Mapping[str, float] = {}
     """Of `find`'s lookups for each type of term, where it is not 1: see `Index.nearest`."""
+    recalled_rows: int = 16
+    """The most rows of a stored span that `recall` asks with."""
     neural: bool = False
     """Extracted in the second stage, so that it holds nothing else up."""
     only_adds: bool = False
@@ -80,7 +81,8 @@ class Feature[Decoded](ABC):
         span = stored.vectors(start, end)
         if not len(span.times):
             return None
-        kept = np.linspace(0, len(span.times) - 1, min(len(span.times), RECALLED_ROWS), dtype=int)
+        count = min(len(span.times), self.recalled_rows)
+        kept = np.linspace(0, len(span.times) - 1, count, dtype=int)
         return Vectors(span.values[kept], span.times[kept], span.evidence)
 
     def find(self, query: Description, index: Index, limit: int) -> Matches:

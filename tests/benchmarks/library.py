@@ -20,6 +20,7 @@ from suchlike.api import MAX_LIMIT
 from suchlike_gateway.evaluation.metrics import Ranking
 from tests.benchmarks.data import link, made_once
 from tests.benchmarks.usage import Usage, Watched, run
+from tests.servers import free_port
 
 SUCHLIKE = Path(sys.executable).with_name("suchlike")
 KEPT_SETTINGS = ("SUCHLIKE_WORKERS", "SUCHLIKE_MODELS")
@@ -27,11 +28,6 @@ KEPT_SETTINGS = ("SUCHLIKE_WORKERS", "SUCHLIKE_MODELS")
 SOME_FILES_FAILED = 3
 STAGES = ("describe", "match", "fuse")
 START_SECONDS = 120
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 @contextmanager

@@ -20,6 +20,7 @@ import yaml
 
 from tests import servers
 from tests.deploy.compose import ROOT, in_this_environment, outside_environment
+from tests.support import launched
 
 MOST_BYTES = 6_291_456
 TOKEN = "users-token"
@@ -46,9 +47,7 @@ class _Sandbox:
         """Seconds from its start."""
         address = exits.enter_context(servers.handling(self._runtime_api))
         environment = environment | {"AWS_LAMBDA_RUNTIME_API": address}
-        self.process = exits.enter_context(
-            servers.launched(command, log, signal.SIGKILL, env=environment)
-        )
+        self.process = exits.enter_context(launched(command, log, signal.SIGKILL, env=environment))
 
     def invoke(self, event):
         """The reply as JSON, or None if the function failed."""

@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 
 from tests import servers
 from tests.deploy.qdrant import qdrant
-from tests.support import announced, eventually
+from tests.support import announced, eventually, launched
 
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
@@ -67,7 +67,7 @@ class Stack:
         }
         (scratch / "nats.conf").write_text(self._here(config["configs"]["nats"]["content"]))
         name, *arguments = map(self._here, self._services["nats"]["command"])
-        nats = servers.launched([servers.program(name), *arguments], scratch / "nats.log")
+        nats = launched([servers.program(name), *arguments], scratch / "nats.log")
         announced(exits.enter_context(nats), "(Server is ready)")
 
     def up(self, *names):
@@ -94,7 +94,7 @@ class Stack:
             [self._here(word.replace("4567", str(port))) for word in words]
             for words in (service["command"], service["healthcheck"]["test"][1:])
         )
-        started = servers.launched([*entry, *command], f"{own}.log", env=environment)
+        started = launched([*entry, *command], f"{own}.log", env=environment)
         container = self._exits.enter_context(started)
         container.url = f"http://127.0.0.1:{port}"
         container.is_healthy = lambda: not subprocess.run(check, env=environment).returncode

@@ -15,6 +15,7 @@ QUERY_WINDOWS = 6
 class Windowed(Feature[Sound]):
     reads = Sound
     terms = TERMS
+    recalled_rows = QUERY_WINDOWS
     seconds: float
     shortest: float = 0.0
     """Of a sound that can be described at all."""

@@ -98,7 +98,7 @@ class SealedShard:
         rows = np.empty((len(places), *self.values.shape[1:]), self.values.dtype)
         width, content = rows.strides[0], rows.view(np.uint8).ravel().data
         runs = np.flatnonzero(np.diff(places, prepend=-2) != 1)
-        sources = ((places[runs] - len(self.values)) * width).tolist()
+        sources = ((places[runs].astype(np.int64) - len(self.values)) * width).tolist()
         targets = pairwise([*(runs * width).tolist(), len(content)])
         with open(self.folder / "values.npy", "rb", buffering=0) as file:
             for source, (start, stop) in zip(sources, targets, strict=True):

@@ -16,8 +16,9 @@ from suchlike.settings import Settings
 from suchlike.store import Selection, Space, open_store
 from suchlike.vectors import Points, segment_keys
 from tests.benchmarks.data import link
-from tests.benchmarks.library import SUCHLIKE, free_port, listening
+from tests.benchmarks.library import SUCHLIKE, listening
 from tests.benchmarks.usage import Watched, run, stopwatch
+from tests.servers import free_port
 from tests.support import eventually
 
 CHEAP = ["edge", "localcolor"]

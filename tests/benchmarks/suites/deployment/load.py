@@ -95,8 +95,7 @@ def faults(bench):
             cluster.start_nats()
             after(1.2)
             cluster.gateways[0].kill()
-            cluster.gateways[0] = cluster.start_gateway()
-            cluster.client = cluster.connect(0)
+            cluster.replace_gateway()
             status = cluster.finish()
         assert (status.objects, status.failed) == ({"toy": count + 1}, [])
         complete = [moment for moment, is_complete in answers if is_complete]

@@ -10,13 +10,15 @@ import numpy as np
 
 from suchlike import Client
 from tests.benchmarks.data import read_csv
-from tests.benchmarks.library import SUCHLIKE, free_port, listening
+from tests.benchmarks.library import SUCHLIKE, listening
 from tests.benchmarks.suites import audio, audio_humming, image, model3d
 from tests.benchmarks.suites.video import moments
 from tests.benchmarks.usage import Watched
+from tests.servers import free_port
 
 TARGET_MS = {"Text": 250, "Audio excerpt": 250, "Image": 300, "Sketch": 300}
 TARGET_MS |= dict.fromkeys(["Hum", "3 s clip", "3D model", "Class"], 500) | {"More like this": 80}
+REAL_OBJECTS = {"video": 9, "audio": 40}
 
 
 @dataclass
@@ -74,7 +76,7 @@ def of_every_kind(bench, client, count):
         "3 s clip": ("query", [query for cases in footage.values() for query, *_ in cases]),
         "3D model": ("query", list(model3d.princeton(real, "train"))),
         "Class": ("class_name", [known.name for known in client.classes()]),
-        "More like this": ("like", _examples(client, count, chance)),
+        "More like this": ("like", examples(client, count, chance)),
     }
     return {
         kind: [
@@ -85,17 +87,14 @@ def of_every_kind(bench, client, count):
     }
 
 
-def _examples(client, count, chance):
+def examples(client, count, chance):
     """Real objects, of each medium in its share of the library, but at least one."""
     held = client.status().objects
-    return [
-        listed.id
-        for medium, objects in held.items()
-        for listed in chance.sample(
-            client.objects(
-                limit=9 if medium == "video" else 40 if medium == "audio" else 500,
-                media_types=[medium],
-            ).results,
-            max(round(count * objects / sum(held.values())), 1),
-        )
-    ]
+    shares = {medium: round(count * own / sum(held.values())) or 1 for medium, own in held.items()}
+    return [id for medium in held for id in real_objects(client, medium, shares[medium], chance)]
+
+
+def real_objects(client, medium, most, chance):
+    """They are listed before the synthetic ones."""
+    listed = client.objects(limit=REAL_OBJECTS.get(medium, 500), media_types=[medium]).results
+    return [one.id for one in chance.sample(listed, min(most, len(listed)))]

@@ -1,5 +1,6 @@
 """How long queries take: alone, beside other work, and many at once."""
 
+import random
 import subprocess
 import sys
 import tempfile
@@ -21,8 +22,14 @@ from suchlike.store import merging
 from tests.benchmarks.data import link
 from tests.benchmarks.library import SUCHLIKE
 from tests.benchmarks.suites import audio, image
-from tests.benchmarks.suites.scale.building import FULL, TENTH, grown, largest
-from tests.benchmarks.suites.scale.queries import TARGET_MS, of_every_kind, served
+from tests.benchmarks.suites.scale.building import FULL, TENTH, THESIS, grown, largest
+from tests.benchmarks.suites.scale.queries import (
+    TARGET_MS,
+    examples,
+    of_every_kind,
+    real_objects,
+    served,
+)
 from tests.benchmarks.usage import Watched
 from tests.support import eventually
 
@@ -43,10 +50,10 @@ def latency(bench):
 
     40 queries of each kind, description included. Audio excerpts, images and clips are those of
     all conditions of their suites, absent ones included. Half of the sketches are paintings, half
-    line drawings. "More like this" draws on each medium in its share of the library. After the
-    first answer, which is to a photo, the collections are read once so that the system has them
-    cached; feature files are not. Memory is the resident size of all processes, mapped files
-    included.
+    line drawings. "More like this" has 400 whole objects, of each medium in its share of the
+    library, so nine in ten are photos; the last table takes the media one by one. After the first
+    answer, which is to a photo, the collections are read once so that the system has them cached;
+    feature files are not. Memory is the resident size of all processes, mapped files included.
     """
     times, costs = {}, []
     for share in (TENTH,) if bench.quick else (TENTH, FULL):
@@ -55,7 +62,11 @@ def latency(bench):
             first = time.perf_counter() - server.started
             server.warm()
             kinds = of_every_kind(bench, server.client, WARMING + (8 if bench.quick else 40))
+            chance = random.Random(bench.seed)
+            liked = examples(server.client, 40 if bench.quick else 400, chance)
+            kinds["More like this"] = [{"like": id} for id in liked]
             times[share] = timings(server, kinds)
+            by_medium = timings(server, likes_by_medium(server.client, chance))
             costs.append(
                 {
                     "Objects": sum(server.client.status().objects.values()),
@@ -76,6 +87,15 @@ def latency(bench):
         for kind, each in times[max(times)].items()
     )
     bench.table(costs)
+    medians = {medium: np.median(each) for medium, each in by_medium.items()}
+    bench.table([{"More like a whole": "Median ms"} | medians])
+
+
+def likes_by_medium(client, chance):
+    return {
+        medium: [{"like": id} for id in real_objects(client, medium, WARMING + 20, chance)]
+        for medium in THESIS
+    }
 
 
 def busy(bench):
