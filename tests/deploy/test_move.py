@@ -49,7 +49,7 @@ def test_a_library_moves_whole_and_nothing_is_extracted(toys):
 
 
 def test_a_folder_that_was_not_indexed_and_a_destination_in_use_are_refused(toys):
-    toys.run("index", "--library", other := toys.library.with_name("other"))
+    toys.run("status", "--library", other := toys.library.with_name("other"))
     refusal = toys.run("move", other, "--folder", toys.folder, "/media", status=1).stderr
     assert "holds no indexed folder" in refusal
     toys.run("status")

@@ -264,11 +264,10 @@ def test_a_query_that_hangs_costs_only_its_deadline(indexed):
         assert eventually(lambda: client.search(text="10").results)[0].name == "a.toy"
 
 
-def test_a_mistyped_library_is_not_made_but_a_first_run_says_what_to_do(toys):
+def test_a_new_library_is_pointed_out_and_a_first_run_says_what_to_do(toys):
     typo = toys.library.with_name("typo")
-    for command in (["--library", typo, "status"], ["search", "--text", 1, "--library", typo]):
-        assert "There is no library in" in toys.run(*command, status=1).stderr
-    assert not typo.exists()
+    assert "is a new library" in toys.run("status", "--library", typo).stderr
+    assert not toys.run("status", "--library", typo).stderr
     assert "suchlike index FOLDER" in toys.run("search", "--text", 1).stderr
 
 
@@ -283,7 +282,7 @@ def test_serve_refuses_a_mistyped_folder_at_once_but_not_an_offline_one(indexed)
 def test_a_blob_store_serves_one_catalogue(toys):
     toys.environment["SUCHLIKE_BLOB_URL"] = toys.folder.as_uri()
     toys.run("status")
-    other = toys.run("index", "--library", toys.library.with_name("other"), status=1)
+    other = toys.run("status", "--library", toys.library.with_name("other"), status=1)
     assert "another catalogue" in other.stderr
 
 

@@ -77,7 +77,7 @@ def add(
     from suchlike.api.classes import NewClass
     from suchlike.user_files import shown
 
-    settings = common.load_settings(library, may_be_new=True)
+    settings = common.load_settings(library)
     new = NewClass()
     if source or dry_run:
         count = samples or (MOST_SAMPLES if os.path.isdir(source or name) else USUAL_SAMPLES)

@@ -42,7 +42,7 @@ def _with_absolute_folder(text: str) -> str:
     return text
 
 
-def load_settings(library: str | None, may_be_new: bool = False) -> Settings:
+def load_settings(library: str | None) -> Settings:
     from suchlike.errors import SuchlikeError
     from suchlike.settings import Settings
     from suchlike.tracing import start_logging
@@ -52,18 +52,10 @@ def load_settings(library: str | None, may_be_new: bool = False) -> Settings:
         settings = Settings.load(library=library)
     except SuchlikeError as error:
         raise click.UsageError(str(error)) from None
-    if library and not may_be_new and not _exists(settings):
-        raise click.ClickException(
-            printable(f"There is no library in {settings.library}. `suchlike index` makes one.")
-        )
     start_logging(settings)
+    if library and not (settings.url or settings.database_url or os.path.exists(settings.library)):
+        note(f"{settings.library} does not exist yet, so this is a new library.")
     return settings
-
-
-def _exists(settings: Settings) -> bool:
-    """One that has lost a part still exists, so that the command can say which."""
-    parts = (settings.library / name for name in ("catalogue.sqlite", "blobs"))
-    return bool(settings.url or settings.database_url) or any(map(os.path.exists, parts))
 
 
 def run[T](work: Awaitable[T], stopping_is_normal: bool = False) -> T:

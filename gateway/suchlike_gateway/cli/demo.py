@@ -23,7 +23,7 @@ def command(host: str, port: int, library: str | None) -> None:
 
     from suchlike.settings import Settings
 
-    settings = common.load_settings(library, may_be_new=True)
+    settings = common.load_settings(library)
     if settings.library == Settings().library:
         if settings.database_url or settings.blob_url or settings.nats_url or settings.service_urls:
             raise click.UsageError("To put the samples on your servers, name the --library too.")

@@ -42,7 +42,7 @@ def command(
     from suchlike.user_files import shown
     from suchlike_gateway.ingest.spelling import canonical
 
-    settings = common.load_settings(library, may_be_new=True)
+    settings = common.load_settings(library)
     uploaded: list[str] | None = []
 
     async def start(opened: Library) -> None:

@@ -34,7 +34,7 @@ def command(
     """
     from suchlike_gateway.cli.status import print_status
 
-    settings = common.load_settings(library, may_be_new=True)
+    settings = common.load_settings(library)
     if not (source / "catalogue.sqlite").is_file():
         raise click.UsageError(f"{source} is not a library: it has no catalogue.sqlite.")
     if not settings.database_url and settings.library.resolve() == source.resolve():

@@ -28,7 +28,7 @@ def address_options[F: Callable[..., Any]](command: F) -> F:
 @common.library_option
 def command(folders: tuple[Path, ...], host: str, port: int, library: str | None) -> None:
     """Serve the web page and the API, and keep folders indexed."""
-    settings = common.load_settings(library, may_be_new=True)
+    settings = common.load_settings(library)
     common.run(serve(settings, folders, host, port), stopping_is_normal=True)
 
 
@@ -38,7 +38,7 @@ def command(folders: tuple[Path, ...], host: str, port: int, library: str | None
 @common.library_option
 def gateway(folders: tuple[Path, ...], host: str, port: int, library: str | None) -> None:
     """Run a gateway of a deployment, and keep folders indexed."""
-    settings = common.load_settings(library, may_be_new=True)
+    settings = common.load_settings(library)
     if folders and settings.serverless:
         raise click.UsageError("A serverless gateway cannot watch folders. Upload the files.")
     common.run(serve(settings, folders, host, port, attended=False), stopping_is_normal=True)

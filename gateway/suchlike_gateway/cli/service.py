@@ -39,7 +39,7 @@ def command(
 
     if name not in (installed := entry_points(group=ENTRY_POINTS).names):
         raise click.UsageError(f"Choose a service out of: {', '.join(sorted(installed))}.")
-    settings = common.load_settings(library, may_be_new=True)
+    settings = common.load_settings(library)
     if port is None and not settings.nats_url:
         port = urlsplit(settings.service_urls.get(f"{name}.worker" if worker else name, "")).port
         if port is None:
