@@ -37,7 +37,7 @@ CATEGORIES = (
         "colorsketch",
         "Looks like this rough painting, give or take size, place and shade",
         {_COLOR_SKETCH: 1.0},
-        mix={"image": 4.0, "sketch": 12.0},
+        mix={"image": 4.0, "sketch": 2.0},
     ),
     Category(
         "globalcolor",

@@ -7,10 +7,12 @@ share a direction that says "a sketch", which would otherwise find drawings and 
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from suchlike.feature import Calibration, Feature
 from suchlike.feature_files import StoredFeature
 from suchlike.store import Space
-from suchlike.vectors import Array, Description, Matches, Neighbours, Vectors
+from suchlike.vectors import Array, Description, Matches, Neighbours, Rows, Vectors
 from suchlike_image.features import siglip
 from suchlike_image.features.codebooks import shipped
 from suchlike_image.features.drawing import is_line_drawing
@@ -18,6 +20,10 @@ from suchlike_image.features.picture import Picture
 
 # How much of the mean is taken off. Some of what pictures or texts share is meaning.
 USUAL_CENTRING = 0.6
+PAINTING = "painting"
+"""As evidence, marks a sketch that is no line drawing."""
+RECOGNISED = Calibration(near=0.6, far=0.8)
+"""For a painting. Most show nothing that SigLIP knows, and its guesses must not outvote colour."""
 
 
 class Semantic(Feature[Any]):
@@ -57,15 +63,17 @@ class Semantic(Feature[Any]):
             lines = siglip.embed_pictures([decoded.rgb], siglip.PLAIN_GROUND_MERGES)
             return Vectors.at(decoded.time, _centred(lines, "lines", 1))
         share = 1 if term == "sketch" else USUAL_CENTRING
-        rows = siglip.embed_pictures([decoded.rgb])
-        return Vectors.at(decoded.time, _centred(rows, "picture", share))
+        rows = _centred(siglip.embed_pictures([decoded.rgb]), "picture", share)
+        marks = {PAINTING: Rows.at(decoded.time, [[1]])} if term == "sketch" else {}
+        return Vectors(rows, np.array([decoded.time], float), marks)
 
     def recall(self, stored: StoredFeature, start: float, end: float) -> Vectors | None:
         span = super().recall(stored, start, end)
         return span and Vectors(_centred(span.values, "picture"), span.times, span.evidence)
 
     def rate(self, query: Description, neighbours: Neighbours) -> Matches:
-        calibration = self.calibrations.get(query.term, self.calibration)
+        usual = self.calibrations.get(query.term, self.calibration)
+        calibration = RECOGNISED if PAINTING in query.evidence else usual
         at = neighbours.times - query.times[neighbours.query_rows]
         return Matches.of(neighbours.segments, calibration(neighbours.distances), at)
 

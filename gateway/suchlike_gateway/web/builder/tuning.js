@@ -6,11 +6,11 @@ import { fill, h } from "../lib/dom.js";
 import { nameOf, STOPS } from "../query/categories.js";
 import { isNegative, isReady, kindOf } from "../query/terms.js";
 
-const HEAVIEST = 16;
-const LEAST_STOP = 5;
+const HEAVIEST = 4;
+const LEAST_STOP = 10;
 
 /**
- * The scale is squared, since the default mixes have weights from 0.05 to 12.
+ * The scale is squared, since the default mixes have weights from 0.05 to 4.
  * @param {string} label
  * @param {number} weight
  * @param {(weight: number) => void} onInput
@@ -18,7 +18,7 @@ const LEAST_STOP = 5;
  */
 function weightSlider(label, weight, onInput, isNeeded, title = "") {
   const value = Math.round(100 * Math.sqrt(weight / HEAVIEST));
-  const slider = h("input", { type: "range", max: 100, value });
+  const slider = h("input", { type: "range", max: 100, step: 2, value });
   const figure = h("span", { class: "time", "aria-hidden": "true" }, String(weight));
   slider.ariaValueText = String(weight);
   slider.oninput = () => {
