@@ -54,6 +54,18 @@ def test_a_line_sketch_finds_its_subject(client, tmp_path):
     assert client.search(sketch=saved(sketch, tmp_path / "a.png")).results[0].name == "3.jpg"
 
 
+def test_a_painting_counts_for_what_it_shows_only_if_that_is_clear(client, tmp_path):
+    def best(painting):
+        sketch = saved(painting, tmp_path / "a.png")
+        return client.search(sketch=sketch, categories=["semantic"]).results[0]
+
+    blobs = landscape("regatta").resize((4, 3), Image.Resampling.BOX).resize((400, 300))
+    assert best(blobs.quantize(5).convert("RGB")).score < 0.1
+    clear = best(landscape("balloons", seed=5).quantize(12).convert("RGB"))
+    assert clear.name == "4.jpg"
+    assert clear.score > 0.5
+
+
 def test_merging_tokens_keeps_the_embedding():
     siglip.MODEL.folder()
     cat = skimage.data.chelsea()
