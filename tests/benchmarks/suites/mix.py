@@ -145,7 +145,8 @@ def against_single_categories(bench):
     library has for it. The results are then weighed again: as the default mix does, and with each
     category alone. Scores are in points of 100, and the target is a default at most 2 points below
     the best. The same kind of image is sought among the 900 Corel photos of the altered copies,
-    and line sketches search every third class of Sketchy.
+    and line sketches search every third class of Sketchy. The weights were chosen on seed 1 and the
+    train splits, but those for paintings, models and classes after these rows had shown a gap.
 
     Similar sounds has such rows in its own section. Two more sorts are left out. In words, humming,
     motion and 3D by photo, the default is one category, or one plus a match in names. In altered

@@ -39,8 +39,10 @@ def lookup(bench):
     """Vector lookup
 
     The 100 nearest of random unit vectors of 512 dimensions, for 30 queries. This calls the store
-    as a service does, because no file gives such vectors. It keeps them on disk as 16-bit floats;
-    NumPy holds them in memory as 32-bit floats, and gives the true neighbours.
+    as a service does, because no file gives such vectors. They are its index's worst case: with no
+    clusters and no principal components, all are about equally far, and most of the nearest are
+    missed. "At the thesis's scale" has the lookup for a real feature. NumPy holds the vectors in
+    memory as 32-bit floats, and gives the true neighbours.
     """
     count, size, k = 10_000 if bench.quick else 100_000, 512, 100
     vectors = np.random.default_rng(bench.seed).standard_normal((count + 30, size), np.float32)
