@@ -147,7 +147,7 @@ def test_removing_a_class_takes_only_its_own_tags(client):
         ("x" * 65, NewClass(washers()), "64 characters"),
         ("ring", NewClass(), "at least one mesh"),
         ("ring", NewClass([b""] * 201), "200"),
-        ("ring", NewClass(washers(), categories=["copy"]), "does not answer"),
+        ("ring", NewClass(washers(), categories=["copy"]), "needs a term of type model3d"),
     ],
 )
 def test_a_wrong_class_is_refused(client, name, new, reason):
