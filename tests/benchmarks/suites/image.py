@@ -82,7 +82,7 @@ def color_sketches(bench):
     """Colour sketches
 
     Generated from the same 900 photos: five flat blobs, too large, out of place and off in colour.
-    The generator takes Pillow's default quantiser, so its sketches differ between Pillow's versions:
+    The generator takes Pillow's default quantiser, so its sketches differ between its versions:
     compare figures by the peer's. These are of Pillow 13. The target for top-10 is 0.85.
     """
     indexed, conditions = altered_queries(bench)
