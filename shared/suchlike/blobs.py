@@ -74,6 +74,8 @@ class Blobs:
         if self._folder and ".." not in key:
             # A search makes hundreds of these, and obstore hands each to another thread.
             with _translated(key), open(f"{self._folder}/{key}", "rb") as file:
+                if sys.platform == "linux":  # Or it reads ahead many times what was asked for.
+                    os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_RANDOM)
                 end = min(end, file.seek(0, os.SEEK_END))  # A damaged header may ask for anything.
                 return file.read(end - file.seek(start)) if 0 <= start < end else b""
         try:
