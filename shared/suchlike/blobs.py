@@ -25,6 +25,8 @@ from suchlike.settings import Settings
 OWNER = "library-id"
 SCRATCH = "scratch/"
 SCRATCH_LIFE = timedelta(hours=1)
+WORTH_READING_WHOLE = 128 << 10
+"""In a larger file, the system's read-ahead would fetch many times the range that is asked for."""
 SPARE_BYTES, SPARE_SHARE = 256 << 20, 0.05
 """The smaller is left free, since the catalogue needs room even to search and to forget."""
 
@@ -74,9 +76,10 @@ class Blobs:
         if self._folder and ".." not in key:
             # A search makes hundreds of these, and obstore hands each to another thread.
             with _translated(key), open(f"{self._folder}/{key}", "rb") as file:
-                if sys.platform == "linux":  # Or it reads ahead many times what was asked for.
+                size = file.seek(0, os.SEEK_END)
+                if sys.platform == "linux" and size > WORTH_READING_WHOLE:
                     os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_RANDOM)
-                end = min(end, file.seek(0, os.SEEK_END))  # A damaged header may ask for anything.
+                end = min(end, size)  # A damaged header may ask for anything.
                 return file.read(end - file.seek(start)) if 0 <= start < end else b""
         try:
             with _translated(key):
