@@ -1,9 +1,10 @@
 """Real queries of every kind, and a server to put them to."""
 
+import mmap
 import random
 import time
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -28,15 +29,20 @@ class Served:
     server: Watched
     started: float
     state: Path
+    held: list[mmap.mmap] = field(default_factory=list)
 
     def warm(self):
-        """Lets the work of starting end, and brings the collections into the system's cache."""
+        """Lets the work of starting end, and holds the collections in the system's cache.
+
+        Some virtual machines drop what is merely read within seconds, however much memory is free.
+        """
+        flags = mmap.MAP_SHARED | mmap.MAP_POPULATE
         while self.client.status().pending:
             time.sleep(1)
         for path in filter(Path.is_file, self.state.glob("collections/*/.sealed/**/*")):
-            with suppress(FileNotFoundError), path.open("rb", buffering=0) as file:
-                while file.read(1 << 20):
-                    pass
+            # It may be gone, or empty.
+            with suppress(FileNotFoundError, ValueError), path.open("rb") as file:
+                self.held.append(mmap.mmap(file.fileno(), 0, flags, mmap.PROT_READ, trackfd=False))
 
     def timed(self, query):
         """Milliseconds, and the reply."""

@@ -52,8 +52,9 @@ def latency(bench):
     all conditions of their suites, absent ones included. Half of the sketches are paintings, half
     line drawings. "More like this" has 400 whole objects, of each medium in its share of the
     library, so nine in ten are photos; the last table takes the media one by one. After the first
-    answer, which is to a photo, the collections are read once so that the system has them cached;
-    feature files are not. Memory is the resident size of all processes, mapped files included.
+    answer, which is to a photo, the collections are held in the system's cache; feature files are
+    not. Where the system drops collections from its cache, the p95 of audio excerpts has reached
+    2.6 times their median. Memory is the resident size of all processes, mapped files included.
     """
     times, costs = {}, []
     for share in (TENTH,) if bench.quick else (TENTH, FULL):
