@@ -2,7 +2,7 @@
 
 SigLIP knows things best the right way up. Files have either y or z up, and often not the one that
 their format suggests, so both are tried. One view is a line drawing, which draws sketches nearer.
-A query makes do with the upright portrait, which finds as much in half the time.
+A query makes do with the upright portrait, which finds nearly as much in half the time.
 """
 
 from collections.abc import Iterable, Mapping
