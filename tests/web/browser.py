@@ -21,6 +21,9 @@ FLAGS = (
     "--use-fake-device-for-media-stream",
     "--use-fake-ui-for-media-stream",
 )
+FADES_ENDED = """Promise.allSettled(
+    document.getAnimations().filter(one => one instanceof CSSTransition).map(one => one.finished)
+)"""
 
 PATIENCE_MILLISECONDS = 60_000
 
@@ -124,11 +127,16 @@ class User:
     def audit(self):
         if not self.page.evaluate("'axe' in window"):
             self.page.evaluate(AXE.read_text())
+        # Tiles are dimmed during a slow search and then fade back, which is low contrast to axe.
+        expect(self.page.locator(".grid.stale:visible")).to_have_count(0)
+        self.page.evaluate(FADES_ENDED)
         found = self.page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
-        assert not [
-            (one["id"], [node["html"] for node in one["nodes"]])
+        faults = [
+            (node["html"], node["failureSummary"])
             for one in found
             if one["impact"] in ("serious", "critical")
+            for node in one["nodes"]
         ]
+        assert not faults, faults
         root = self.page.locator("html")
         assert root.evaluate("root => root.scrollWidth <= root.clientWidth")

@@ -48,7 +48,8 @@ def microphone(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def browser(microphone):
+def browser(microphone, files):
+    """After the files, whose making needs an event loop of its own."""
     with chromium(microphone) as browser:
         yield browser
 
