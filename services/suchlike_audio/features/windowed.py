@@ -1,6 +1,7 @@
 """What the sound-alike features share: one vector for each window of a few seconds."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -16,6 +17,8 @@ class Windowed(Feature[Sound]):
     reads = Sound
     terms = TERMS
     recalled_rows = QUERY_WINDOWS
+    efforts: Mapping[str, float] = dict.fromkeys(TERMS, 0.4)
+    """With so few numbers in a row, its neighbours lie in the nearest cells."""
     seconds: float
     shortest: float = 0.0
     """Of a sound that can be described at all."""

@@ -95,17 +95,17 @@ class CellIndex:
     def _filters(self, rows: Array, mask: Array | None, reach: int) -> list[edge.Filter | None]:
         total = len(self._ids) if mask is None else np.count_nonzero(mask)
         if not self._cells or total <= SCAN_ADVANTAGE * reach:
-            whole = None if mask is None else _filter(np.arange(len(mask)), mask, None)
-            return [whole] * len(rows)
+            return [None if mask is None else _filter(np.arange(len(mask)), mask, None)] * len(rows)
         starts = self._cells.starts
-        sizes = np.diff(starts) if mask is None else np.add.reduceat(mask, starts[:-1], dtype=int)
+        whole = np.diff(starts)
+        sizes = whole if mask is None else np.add.reduceat(mask, starts[:-1], dtype=np.int32)
         filters: list[edge.Filter | None] = []
         for cells in self._cells.nearest(rows, sizes, reach):
             # Qdrant is a quarter slower with one `MatchAny`.
             inside: list[Any] = [
                 edge.FieldCondition(CELL, match=edge.MatchValue(cell)) for cell in cells.tolist()
             ]
-            if mask is None:
+            if mask is None or np.array_equal(sizes[cells], whole[cells]):
                 filters.append(edge.Filter(should=inside))
             else:
                 ids = ranges(starts[cells], starts[cells + 1])

@@ -109,11 +109,12 @@ class Cells:
 
     def nearest(self, queries: Array, sizes: Array, reach: int) -> list[Array]:
         """For each query, its nearest cells, until their `sizes` add up to `reach`."""
-        held = np.flatnonzero(sizes)
-        most = min(2 * reach * len(held) // sizes.sum() + 8, len(held))
-        far = -closeness(queries.astype(np.float32), self.centres)[:, held]
-        cells = np.argpartition(far, most - 1, axis=1)[:, :most]
-        cells = held[np.take_along_axis(cells, np.take_along_axis(far, cells, 1).argsort(), 1)]
+        held = np.count_nonzero(sizes)
+        most = min(2 * reach * held // sizes.sum() + 8, held)
+        close = closeness(queries.astype(np.float32), self.centres)
+        close[:, sizes == 0] = -np.inf
+        cells = np.argpartition(close, -most, axis=1)[:, -most:]
+        cells = np.take_along_axis(cells, np.argsort(-np.take_along_axis(close, cells, 1)), 1)
         counts = (sizes[cells].cumsum(axis=1) < reach).sum(axis=1) + 1
         return [row[:count] for row, count in zip(cells, counts, strict=True)]
 
