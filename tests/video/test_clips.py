@@ -59,17 +59,31 @@ def test_a_skimmed_clip_keeps_all_its_sound(tmp_path):
     assert sound.duration == pytest.approx(8, abs=0.1)
 
 
-@pytest.mark.parametrize("keyframe_every", [RATE, 250], ids=["skimmed", "played"])
-def test_a_large_clip_finds_every_shot_that_it_covers(tmp_path, keyframe_every):
+def found_in_film(tmp_path, clip):
     runtime = Runtime(SERVICE, Settings(library=tmp_path / "library"))
     versions, film, _ = ask(runtime, write(tmp_path / "film.mp4", FILM), "signature")
     runtime.handle(messages.Extract(0, film, versions, fresh=True))
     runtime.handle(messages.Store({0: versions}))
-    clip = recorded(tmp_path / "clip.mp4", keyframe_every=keyframe_every)
-    assert bool(clips.skimmed_clip(clip)) == (keyframe_every == RATE)
     term = messages.MatchTerm(ask(runtime, clip, "signature")[2])
     found = runtime.handle(messages.Match([term], versions, 10)).terms[0]["signature"]
     runtime.store.close()
+    return found
+
+
+@pytest.mark.parametrize(("frames", "verified"), [(3, False), (55, True)])
+def test_one_keyframe_does_not_verify_a_long_clip(tmp_path, frames, verified):
+    other = shot(9, 1) * 14 * RATE
+    spliced = other + FILM[:frames] + other[frames:]
+    clip = recorded(tmp_path / "clip.mp4", spliced, keyframe_every=2 * RATE)
+    assert clips.skimmed_clip(clip)
+    assert found_in_film(tmp_path, clip).verified.any() == verified
+
+
+@pytest.mark.parametrize("keyframe_every", [RATE, 250], ids=["skimmed", "played"])
+def test_a_large_clip_finds_every_shot_that_it_covers(tmp_path, keyframe_every):
+    clip = recorded(tmp_path / "clip.mp4", keyframe_every=keyframe_every)
+    assert bool(clips.skimmed_clip(clip)) == (keyframe_every == RATE)
+    found = found_in_film(tmp_path, clip)
     shots = positions_of(found.segments[found.verified]).tolist()
     assert (shots[0], sorted(shots)) == (0, [0, 1, 2, 3])
     assert found.scores[0] > found.scores[1]

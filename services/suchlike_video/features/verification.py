@@ -68,8 +68,9 @@ def verify(clip: Rows, stored: StoredFeature, lead: Lead) -> Matches:
             pose = refined(pose, clip.values[surest], frames.values[shown[surest]])
 
     same = matches >= SAME
-    enough = same.mean() >= ENOUGH_SHARE or same.mean() * np.ptp(clip.times) >= ENOUGH_SECONDS
-    if not enough:
+    # A long clip's frames may be seconds apart, but one alone is no stretch of time.
+    lasts = same.sum() > 1 and same.mean() * np.ptp(clip.times) >= ENOUGH_SECONDS
+    if same.mean() < ENOUGH_SHARE and not lasts:
         return Matches.merge()
     segments = _covered(stored, at + clip.times + 1e-4, same)
     sure = np.percentile(certainty(query[same], source[shown[same]]), 75)
