@@ -62,8 +62,9 @@ def unit(rows: Array) -> Array:
     return np.asarray(rows / np.linalg.norm(rows, axis=-1, keepdims=True))
 
 
+@cache
 def start_loading_vision() -> None:
-    """In a thread: ONNX Runtime loads without Python's lock, so a query is decoded meanwhile."""
+    """Once, in a thread: ONNX Runtime loads without Python's lock, while a query is decoded."""
 
     def load() -> None:
         with suppress(Exception):  # `embed_pictures` meets the same error, and reports it.
