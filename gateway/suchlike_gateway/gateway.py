@@ -96,12 +96,10 @@ class Gateway(Library):
     ) -> api.Imported:
         from suchlike_gateway.tables import decoded, metadata
 
-        text, encoding = await asyncio.to_thread(decoded, content, encoding)
+        text = await asyncio.to_thread(decoded, content, encoding)
         entries = await asyncio.to_thread(metadata.read, text)
         place = Path(os.fsdecode(canonical(folder))) if folder else None
-        imported = await metadata.apply(self.catalogue, entries, place)
-        imported.encoding = encoding
-        return imported
+        return await metadata.apply(self.catalogue, entries, place)
 
     async def tags(self) -> list[api.TagCount]:
         return await self.catalogue.read(tags.counts)

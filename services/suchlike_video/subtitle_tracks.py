@@ -1,6 +1,5 @@
 """Subtitles in a video, and in files beside it."""
 
-import codecs
 import io
 import os
 import re
@@ -9,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import av
+import chardet
 from av.container import InputContainer
 from av.stream import Stream
 from av.subtitles.stream import SubtitleStream
@@ -81,9 +81,5 @@ def tracks_beside(source: Source) -> Iterator[SubtitleTrack]:
 
 
 def _text_of(content: bytes) -> str:
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", "replace")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return content.decode("cp1252", "replace")
+    detected = chardet.detect(content, max_bytes=LARGEST_BYTES, prefer_superset=True)
+    return content.decode(detected["encoding"] or "utf-8", "replace")

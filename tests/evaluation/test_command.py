@@ -82,11 +82,11 @@ def test_it_needs_no_server(product, folder, tmp_path):
     assert (figures["queries"], figures["mrr"], figures["map"]) == (1, 1, 1)
 
 
-def test_it_says_which_encoding_it_assumed(served, folder, tmp_path):
+def test_an_encoding_can_be_named(served, folder, tmp_path):
     truth = "query,relevant,label\nquery.jpg,media/blue2.png,été\n"
     (folder / "old.csv").write_text(truth, "cp1252")
-    said = served.run("eval", folder / "old.csv", "--report", tmp_path / "r.html").stderr
-    assert "read as windows-1252" in said
+    options = "--encoding", "windows-1252", "--report", tmp_path / "report.html"
+    assert served.json("eval", folder / "old.csv", *options)["queries"] == 1
 
 
 def test_a_term_that_the_chosen_media_cannot_answer_is_named(served, folder):

@@ -24,7 +24,7 @@ AS_SPREADSHEETS_SAVE_IT = (
 def read(tmp_path):
     def read(text, encoding="utf-8"):
         (tmp_path / "truth").write_bytes(text.encode(encoding))
-        return truth.read_truth(tmp_path / "truth")[0]
+        return truth.read_truth(tmp_path / "truth")
 
     return read
 
@@ -40,7 +40,7 @@ def test_pairs_are_grouped_by_query_with_paths_relative_to_the_file(read, tmp_pa
     ]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("delimiter", [";", "\t"])
 def test_a_spreadsheets_file_reads_like_a_clean_one(read, encoding, delimiter):
     assert read(AS_SPREADSHEETS_SAVE_IT.replace(";", delimiter), encoding) == read(PAIRS)
@@ -69,7 +69,7 @@ def test_a_princeton_classification_gives_each_model_its_leaf_class(read):
     [
         ("", "is empty"),
         ("a.jpg,b.jpg\n", "needs a header"),
-        ("PK\x03\x04\0\0", "saved as CSV"),
+        ("PK\x03\x04\0\0", "Save the table as CSV"),
         ("file,label\n", "no rows"),
         ("file,label,Label\na,b,c\n", "two columns named label"),
         ("file,label\na,x\na,y\n", "Line 3 gives a a second label"),

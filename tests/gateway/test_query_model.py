@@ -185,7 +185,8 @@ def test_a_table_is_imported_by_the_command(served):
     assert (found["tags"], found["metadata"]["rating"]) == (["Bach, J. S.", "organ"], 4.5)
     assert toys.json("tag", found["id"], "--remove", "organ")["tags"] == ["Bach, J. S."]
     table.write_text("file,note\nmany/2.toy,лето\n", "cp1251")
-    assert "read as windows-1252" in toys.run("import", table).stderr
+    assert "Line 2 is not UTF-8" in toys.run("import", table, status=1).stderr
+    assert "note" not in served.object(toys.folder / "many/2.toy").metadata
     assert not toys.run("import", table, "--encoding", "windows-1251").stderr
     assert served.object(toys.folder / "many/2.toy").metadata["note"] == "лето"
 

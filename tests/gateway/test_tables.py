@@ -38,23 +38,27 @@ def test_an_ambiguous_column_is_refused(cell):
     "content",
     [
         'file,tags,Shelf mark\nÉté.jpg,"a, b",7\n'.encode(),
-        "sep=;\r\n\r\nFile;Tags;Shelf Mark;\r\n;;;\r\nÉté.jpg;a, b;7;\r\n".encode("cp1252"),
+        "sep=;\r\n\r\nFile;Tags;Shelf Mark;\r\n;;;\r\nÉté.jpg;a, b;7;\r\n".encode("utf-8-sig"),
         'file,tags,"Shelf\nmark"\nÉté.jpg,a|b,7\n'.encode(),
         "FILE\ttags\tshelf_mark\nÉté.jpg\ta; b\t 7\n".encode("utf-16"),
+        "file\ttags\tshelf mark\nÉté.jpg\ta; b\t7\n".encode("utf-16-le"),
     ],
 )
 def test_tables_read_alike_however_they_were_saved(content):
-    (entry,) = read(decoded(content)[0])
+    (entry,) = read(decoded(content))
     tags = [tag.strip() for tag in entry.change.add_tags]
     assert (entry.key, tags, entry.change.metadata) == ("Été.jpg", ["a", "b"], {"shelf_mark": 7})
 
 
 @pytest.mark.parametrize(
-    ("encoding", "tag"), [("windows-1251", "лето"), ("macintosh", "été"), ("shift_jis", "夏")]
+    ("encoding", "tag"),
+    [("windows-1252", "été"), ("windows-1251", "лето"), ("macintosh", "été"), ("shift_jis", "夏")],
 )
-def test_another_encoding_can_be_named(encoding, tag):
-    text, _ = decoded(f"file,tags\ra.jpg,{tag}\r".encode(encoding), encoding)
-    assert read(text)[0].change.add_tags == [tag]
+def test_another_encoding_is_named_and_never_guessed(encoding, tag):
+    content = f"file,tags\ra.jpg,{tag}\r".encode(encoding)
+    assert read(decoded(content, encoding))[0].change.add_tags == [tag]
+    with pytest.raises(BadRequest, match=r"Line 2 is not UTF-8 text.*--encoding"):
+        decoded(content)
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,20 @@ def test_subtitles_beside_a_film(film, name, content):
     assert cues(film) == EXPECTED
 
 
+@pytest.mark.parametrize(
+    ("encoding", "said"),
+    [
+        ("cp1251", "Завтра утром мы выходим в море, если только ветер не переменится"),
+        ("cp1250", "Jutro rano wypływamy w morze, jeśli wiatr się nie zmieni i będzie słońce"),
+        ("shift_jis", "風向きが変わらなければ、明日の朝に港を出ます"),
+    ],
+    ids=["Russian", "Polish", "Japanese"],
+)
+def test_subtitles_in_their_languages_own_encoding(film, encoding, said):
+    film.with_suffix(".srt").write_text(f"1\n00:00:01,000 --> 00:00:02,000\n{said}\n", encoding)
+    assert cues(film) == [(1, said.split())]
+
+
 def test_embedded_subtitles(film, tmp_path):
     (text := tmp_path / "other.srt").write_bytes(SRT.encode())
     with av.open(film) as a, av.open(text) as b, av.open(tmp_path / "film.mkv", "w") as joined:

@@ -23,7 +23,7 @@ library_option = click.option(
     "--library", type=click.Path(file_okay=False), help="Where the index is kept."
 )
 encoding_option = click.option(
-    "--encoding", default="", metavar="NAME", help="Unless it is UTF-8, UTF-16 or Windows-1252."
+    "--encoding", default="", metavar="NAME", help="Such as windows-1252, unless it is Unicode."
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the API's reply.")
 where_option = click.option(
@@ -109,14 +109,6 @@ def print_json(reply: object) -> None:
     import msgspec
 
     click.echo(msgspec.json.encode(reply))
-
-
-def note_encoding(named: str, used: str) -> None:
-    if not named and not used.startswith("utf"):
-        note(
-            f"The table is not UTF-8, and was read as {used}. "
-            "If that gave wrong letters, name its --encoding."
-        )
 
 
 def note(text: str) -> None:

@@ -68,8 +68,7 @@ def command(
         raise click.UsageError("--report takes a .html file in a folder that exists.")
 
     async def work(opened: Library) -> tuple[Evaluation, bytes]:
-        known, read_as = read_truth(truth, encoding)
-        common.note_encoding(encoding, read_as)
+        known = read_truth(truth, encoding)
         evaluation = await evaluate(
             opened, known, limit=limit, named=named, tune=tune, track=_track
         )

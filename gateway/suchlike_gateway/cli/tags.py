@@ -84,7 +84,6 @@ def import_table(table: str, encoding: str, as_json: bool, library: str | None) 
     else:
         fields = f" Fields: {', '.join(done.fields)}." if done.fields else ""
         click.echo(f"Updated {common.counted(done.objects, 'file')}.{fields}")
-        common.note_encoding(encoding, done.encoding)
         for row in done.skipped[:SKIPPED_ROWS_SHOWN]:
             common.note(f"Skipped line {row.line}: {row.reason}")
         if more := done.skipped[SKIPPED_ROWS_SHOWN:]:

@@ -45,19 +45,18 @@ class Classification:
 Truth = list[Question] | Labels | Classification
 
 
-def read_truth(path: Path, encoding: str = "") -> tuple[Truth, str]:
-    """Also the encoding that it was read in."""
+def read_truth(path: Path, encoding: str = "") -> Truth:
     with path.open("rb") as file:
         content = file.read(MAX_TABLE_BYTES + 1)
     folder = path.absolute().parent
     try:
-        text, encoding = decoded(content, encoding)
+        text = decoded(content, encoding)
         if text.split(maxsplit=1)[:1] == ["PSB"]:
-            return Classification(_classification(text), folder), encoding
+            return Classification(_classification(text), folder)
         needs = "the columns query and relevant, or file and label"
         rows = table_of(text, _is_header, needs).rows
         pairs = rows[0][1].keys() >= set(LAYOUTS[0])
-        return (_questions if pairs else _labels)(rows, folder), encoding
+        return (_questions if pairs else _labels)(rows, folder)
     except BadRequest as error:
         raise BadRequest(f"Cannot read {path}. {error}") from None
 

@@ -2,37 +2,35 @@
 
 import csv
 import io
+import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-
-from bs4 import UnicodeDammit
 
 from suchlike.api import MAX_TABLE_BYTES
 from suchlike.errors import BadRequest, TooLarge
 from suchlike_gateway.catalogue.tags import field_name
 
-USUAL_ENCODINGS = ["utf-8", "windows-1252"]
 DELIMITERS = ",;\t|"
 ROWS_ABOVE_HEADER = 50
 
 Row = dict[str, str]
 
 
-def decoded(content: bytes, encoding: str = "") -> tuple[str, str]:
-    """The text, and the encoding that it was read in."""
+def decoded(content: bytes, encoding: str = "") -> str:
+    """Unicode, unless named. Cells are too short to tell the older encodings apart by."""
     if len(content) > MAX_TABLE_BYTES:
         raise TooLarge(f"A table may have {MAX_TABLE_BYTES // 10**6} MB.")
     if not content:
         raise BadRequest("The table is empty.")
-    if not encoding:
-        read = UnicodeDammit(content, user_encodings=USUAL_ENCODINGS)
-        return read.unicode_markup or "", read.original_encoding or ""
     try:
-        return content.decode(encoding), encoding
+        return content.decode(encoding or json.detect_encoding(content))
     except UnicodeDecodeError as error:
-        line = len(content[: error.end].splitlines())
-        raise BadRequest(f"Line {line} is not {encoding} text. Name another encoding.") from None
+        line = len(error.object[: error.end].splitlines())
+        raise BadRequest(
+            f"Line {line} is not {encoding or 'UTF-8'} text. Save the table as CSV UTF-8, or name "
+            "its encoding. Excel's plain CSV in a Western language needs --encoding windows-1252."
+        ) from None
     except LookupError, ValueError:
         raise BadRequest(
             f"The encoding {encoding[:40]!r} is unknown. "
@@ -52,10 +50,7 @@ def table_of(text: str, is_header: Callable[[set[str]], bool], needs: str) -> Ta
     lines = io.StringIO(text, newline=None).readlines()
     if "\0" in text:
         line = next(number for number, one in enumerate(lines, 1) if "\0" in one)
-        raise BadRequest(
-            f"Line {line} has a NUL character. The table must be saved as CSV, "
-            "and if it is UTF-16, needs --encoding utf-16le or utf-16be."
-        )
+        raise BadRequest(f"Line {line} has a NUL character. Save the table as CSV UTF-8.")
     for start in range(min(len(lines), ROWS_ABOVE_HEADER)):
         headers = [(*_header(lines, start, delimiter), delimiter) for delimiter in DELIMITERS]
         if fitting := [header for header in headers if is_header(set(header[0]))]:

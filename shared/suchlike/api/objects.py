@@ -117,5 +117,3 @@ class Imported(Struct):
     objects: int
     fields: list[str]
     skipped: list[SkippedRow]
-    encoding: str = ""
-    """The one in which the table was read."""
