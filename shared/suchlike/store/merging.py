@@ -61,7 +61,7 @@ def merge(target: Path, sources: Sequence[SealedShard]) -> None:
     for source, old, new in zip(sources, held, moved, strict=False):
         for first in range(0, len(old), ROWS_AT_ONCE):
             part = slice(first, first + ROWS_AT_ONCE)
-            values[new[part]] = source.values[old[part]]
+            values[new[part]] = source.rows(old[part])
     if len(values):
         build_index(target / INDEX, about.space, np.asarray(values))
     make_durable(target)
