@@ -1,11 +1,9 @@
 """Real queries of every kind, and a server to put them to."""
 
-import mmap
 import random
 import time
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,21 +26,11 @@ class Served:
     url: str
     server: Watched
     started: float
-    state: Path
-    held: list[mmap.mmap] = field(default_factory=list)
 
-    def warm(self):
-        """Lets the work of starting end, and holds the collections in the system's cache.
-
-        Some virtual machines drop what is merely read within seconds, however much memory is free.
-        """
-        flags = mmap.MAP_SHARED | mmap.MAP_POPULATE
+    def settle(self):
+        """Lets the work of starting end."""
         while self.client.status().pending:
             time.sleep(1)
-        for path in filter(Path.is_file, self.state.glob("collections/*/.sealed/**/*")):
-            # It may be gone, or empty.
-            with suppress(FileNotFoundError, ValueError), path.open("rb") as file:
-                self.held.append(mmap.mmap(file.fileno(), 0, flags, mmap.PROT_READ, trackfd=False))
 
     def timed(self, query):
         """Milliseconds, and the reply."""
@@ -61,7 +49,7 @@ def served(library):
         listening(command, port, library.log, env=library.environment()) as server,
         Client(url) as client,
     ):
-        yield Served(client, url, server, started, library.state)
+        yield Served(client, url, server, started)
 
 
 def of_every_kind(bench, client, count):

@@ -1,5 +1,6 @@
 """How long queries take: alone, beside other work, and many at once."""
 
+import os
 import random
 import subprocess
 import sys
@@ -51,17 +52,16 @@ def latency(bench):
     40 queries of each kind, description included. Audio excerpts, images and clips are those of
     all conditions of their suites, absent ones included. Half of the sketches are paintings, half
     line drawings. "More like this" has 400 whole objects, of each medium in its share of the
-    library, so nine in ten are photos; the last table takes the media one by one. After the first
-    answer, which is to a photo, the collections are held in the system's cache; feature files are
-    not. Where the system drops collections from its cache, the p95 of audio excerpts has reached
-    2.6 times their median. Memory is the resident size of all processes, mapped files included.
+    library, so nine in ten are photos; the last table takes the media one by one. The first answer
+    is to a photo. Three queries of each kind warm the server up, and nothing holds its files in the
+    system's cache. Memory is the resident size of all processes, mapped files included.
     """
     times, costs = {}, []
     for share in (TENTH,) if bench.quick else (TENTH, FULL):
         with grown(bench, share) as library, served(library) as server:
             server.timed({"query": image.altered_queries(replace(bench, quick=False))[0][0]})
             first = time.perf_counter() - server.started
-            server.warm()
+            server.settle()
             kinds = of_every_kind(bench, server.client, WARMING + (8 if bench.quick else 40))
             chance = random.Random(bench.seed)
             liked = examples(server.client, 40 if bench.quick else 400, chance)
@@ -104,14 +104,17 @@ def busy(bench):
 
     The same 12 queries of each kind on an idle server; while it indexes photos and music on all
     cores; and while the largest index is built again. The target is 3 times the idle median.
+    That build's memory comes on top of the server's, and much of it is mapped files.
     """
     with largest(bench) as library, served(library) as server:
-        server.warm()
+        server.settle()
         kinds = of_every_kind(bench, server.client, WARMING + (1 if bench.quick else 12))
         idle, ratios = timings(server, kinds), {}
         for name, work in {"Indexing": while_indexing, "Building an index": while_building}.items():
             with work(bench, library, server.client):
                 ratios[name] = timings(server, kinds)
+        with building(bench, library) as child:
+            assert child.wait() == 0
     bench.table(
         {"Query": kind, "Idle median ms": np.median(times)}
         | {
@@ -121,6 +124,8 @@ def busy(bench):
         | {"Slowest ms": max(max(own[kind]) for own in ratios.values())}
         for kind, times in idle.items()
     )
+    cost = {"Wall s": child.usage.wall, "Peak MB": round(child.usage.memory)}
+    bench.table([{"Building the largest index": "By itself"} | cost])
 
 
 @contextmanager
@@ -142,18 +147,26 @@ def while_indexing(bench, library, client):
 
 
 @contextmanager
-def while_building(bench, library, client):
-    """The store's own child process, over and over, with a result that nobody adopts."""
+def building(bench, library):
+    """The store's own child process on the largest shard, with a result that nobody adopts."""
     shards = library.state.glob("collections/*/.sealed/*/*/values.npy")
-    source, done = max(shards, key=lambda path: path.stat().st_size).parent, threading.Event()
+    source = max(shards, key=lambda path: path.stat().st_size).parent
+    with tempfile.TemporaryDirectory(dir=bench.cache) as folder:
+        command = [sys.executable, "-m", merging.__name__, folder, source]
+        environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+        with Watched(command, stdin=subprocess.PIPE, env=environment) as child:
+            yield child
+
+
+@contextmanager
+def while_building(bench, library, client):
+    done = threading.Event()
 
     def build():
         while not done.is_set():
-            with tempfile.TemporaryDirectory(dir=bench.cache) as folder:
-                command = [sys.executable, "-m", merging.__name__, folder, source]
-                with subprocess.Popen(command, stdin=subprocess.PIPE) as child:
-                    while child.poll() is None and not done.wait(0.1):
-                        pass
+            with building(bench, library) as child:
+                while child.running and not done.wait(0.1):
+                    pass
 
     with ThreadPoolExecutor(1) as pool:
         built = pool.submit(build)
@@ -171,7 +184,7 @@ def load(bench):
     """
     seconds, outcomes, times = 30 if bench.quick else 600, Counter(), []
     with largest(bench) as library, served(library) as server:
-        server.warm()
+        server.settle()
         kinds = of_every_kind(bench, server.client, 100)
         queries = [query for turn in zip(*kinds.values(), strict=True) for query in turn]
         for query in queries[: len(kinds)]:
