@@ -27,6 +27,8 @@ SCRATCH = "scratch/"
 SCRATCH_LIFE = timedelta(hours=1)
 WORTH_READING_WHOLE = 128 << 10
 """In a larger file, the system's read-ahead would fetch many times the range that is asked for."""
+PAGE_BYTES = 4096
+"""Python's own buffer would read 128 KiB for the shortest range."""
 SPARE_BYTES, SPARE_SHARE = 256 << 20, 0.05
 """The smaller is left free, since the catalogue needs room even to search and to forget."""
 
@@ -75,7 +77,7 @@ class Blobs:
         """Bytes `start` to `end`, or as many of them as there are."""
         if self._folder and ".." not in key:
             # A search makes hundreds of these, and obstore hands each to another thread.
-            with _translated(key), open(f"{self._folder}/{key}", "rb") as file:
+            with _translated(key), open(f"{self._folder}/{key}", "rb", PAGE_BYTES) as file:
                 size = file.seek(0, os.SEEK_END)
                 if sys.platform == "linux" and size > WORTH_READING_WHOLE:
                     os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_RANDOM)
