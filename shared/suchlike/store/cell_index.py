@@ -63,6 +63,7 @@ class CellIndex:
                 np.asarray(np.load(folder / f"{name}.npy", "r")) for name in ("places", "ids")
             )
             self._shard = edge.EdgeShard.load(str(folder / "qdrant"))
+        shards.start_caching(folder / "qdrant")
 
     def close(self) -> None:
         self._shard.close()

@@ -1,8 +1,9 @@
 """What the writable and the sealed shards share of Qdrant Edge."""
 
 import os
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from suchlike.vectors import Array
 
 VECTOR = "v"
 POINTS_PER_WRITE = 2048
+BYTES_PER_READ = 4 << 20
 HALF_BYTES = edge.TurboQuantQuantizationConfig(
     bits=edge.TurboQuantBitSize.Bits4, memory=edge.Memory.Cold
 )
@@ -56,6 +58,27 @@ def create(
         schema = edge.IntegerIndexParams(lookup=True, range=False, enable_hnsw=False)
         shard.update(edge.UpdateOperation.create_field_index(field, schema))
     return shard
+
+
+def vector_files(folder: Path) -> Iterator[Path]:
+    return filter(Path.is_file, folder.glob(f"segments/*/vector_storage-{VECTOR}/*"))
+
+
+def start_caching(folder: Path) -> None:
+    """Reads a shard's vectors into the system's cache, in a thread that no search waits for.
+
+    Qdrant would fetch them a few pages at a time, which slows a server's first dozens of searches.
+    """
+
+    def read() -> None:
+        room = bytearray(BYTES_PER_READ)
+        with suppress(OSError):  # The shard may be merged away meanwhile.
+            for path in vector_files(folder):
+                with path.open("rb", buffering=0) as file:
+                    while file.readinto(room):
+                        pass
+
+    threading.Thread(target=read, daemon=True).start()
 
 
 def vector(space: Space, row: Array) -> Any:
