@@ -12,7 +12,7 @@ from pyroaring import BitMap
 from scipy.spatial.distance import cdist
 
 from suchlike.errors import Unavailable
-from suchlike.store import Selection, Space, edge, sealed
+from suchlike.store import Selection, Space, edge, sealed, shards
 from suchlike.store.edge import EdgeStore
 from suchlike.store.exact import widened
 from suchlike.vectors import Points, segment_keys
@@ -206,3 +206,13 @@ def test_a_damaged_collection_is_named_and_can_be_dropped(tmp_path):
             store.census("c", EVERYTHING)
         store.drop("c")
         assert (store.collections(), store.count("c")) == ([], 0)
+
+
+def test_the_files_that_are_read_ahead_hold_the_indexed_rows(tmp_path):
+    values = rows_of(BYTES, 800)
+    with closing(EdgeStore(tmp_path)) as store:
+        add(store, BYTES, values)
+        settle(store)
+    (folder,) = tmp_path.glob(".sealed/c/*/index/qdrant")
+    content = b"".join(path.read_bytes() for path in shards.vector_files(folder))
+    assert all(row.tobytes() in content for row in values)
