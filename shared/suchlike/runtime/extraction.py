@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from suchlike import messages
+from suchlike import heap, messages
 from suchlike.array_files import write_arrays
 from suchlike.blobs import scratch_key
 from suchlike.errors import BadRequest, NotFound, Unavailable, Unreadable
@@ -21,6 +21,9 @@ from suchlike.runtime.parts import Parts, counted
 from suchlike.service import Checkpoint, Preview, Summary
 from suchlike.tracing import spending
 from suchlike.vectors import Vectors, join
+
+MANY_SEGMENTS = 100
+"""After so many, the heap is trimmed: what is kept of a long film lies between its freed frames."""
 
 
 def identify(context: Context, request: messages.Identify) -> messages.Identified:
@@ -55,6 +58,8 @@ def extract(context: Context, request: messages.Extract) -> messages.Extracted:
     for decoded in stream:
         if isinstance(decoded, Preview):
             work.previews.append(decoded)
+            if not len(work.previews) % MANY_SEGMENTS:
+                heap.trim()
         elif isinstance(decoded, Summary):
             summary = decoded
         elif isinstance(decoded, Checkpoint) and parts.pauses_at(decoded):
@@ -64,6 +69,8 @@ def extract(context: Context, request: messages.Extract) -> messages.Extracted:
             work.vectors.setdefault(name, []).append(vectors)
 
     segments = earlier.segments if earlier else np.array(summary.segments, np.float64)
+    if len(segments) > MANY_SEGMENTS:
+        heap.trim()
     if request.fresh:
         write_previews(context.blobs, request.number, work.previews)
     work.previews.clear()

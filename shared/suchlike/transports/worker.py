@@ -15,12 +15,12 @@ from typing import TYPE_CHECKING, BinaryIO
 import msgspec
 
 from suchlike.errors import BadRequest, SuchlikeError, Unavailable
+from suchlike.heap import trimmer
 from suchlike.messages import decode_request, encode, encode_error
 from suchlike.settings import Settings
 from suchlike.startup import start_lean
 from suchlike.tracing import accounting, log_event, request_id, start_logging
 from suchlike.transports import ENTRY_POINTS
-from suchlike.transports.heap import trimmer
 
 if TYPE_CHECKING:
     from suchlike.runtime import Runtime

@@ -14,16 +14,21 @@ DELAY_SECONDS = 2
 """A busy worker takes most of it again, which is to happen seldom."""
 
 
+def trim() -> None:
+    """Does nothing where there is no glibc."""
+    if sys.platform == "linux" and (malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        malloc_trim(0)
+
+
 def trimmer() -> Callable[[], None]:
-    """A function to call after each piece of work. It does nothing where there is no glibc."""
+    """A function to call after each piece of work."""
     worked = threading.Event()
 
-    def trim_after_work(trim: Callable[[int], int]) -> None:
+    def trim_after_work() -> None:
         while worked.wait():
             time.sleep(DELAY_SECONDS)
             worked.clear()
-            trim(0)
+            trim()
 
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        threading.Thread(target=trim_after_work, args=[trim], daemon=True).start()
+    threading.Thread(target=trim_after_work, daemon=True).start()
     return worked.set
