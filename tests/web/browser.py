@@ -55,10 +55,14 @@ class User:
         self.page, self.errors, self.requests, self.sent = page, [], [], []
         self.tiles, self.details = page.locator(".tile"), page.get_by_role("dialog")
         self.builder = page.get_by_role("region", name="Query builder")
-        page.on("console", lambda said: said.type == "error" and self.errors.append(said.text))
+        page.on("console", self._note_error)
         page.on("pageerror", lambda error: self.errors.append(str(error)))
         page.on("request", lambda request: self.requests.append(request.url))
         page.on("websocket", lambda socket: socket.on("framesent", self.sent.append))
+
+    def _note_error(self, said):
+        if said.type == "error":
+            self.errors.append(f"{said.text} at {said.location['url']}")
 
     def open(self, route=""):
         self.page.goto(f"/#/{route}")

@@ -451,9 +451,13 @@ def test_sign_in_then_fill_an_empty_library_and_scroll_through_it(browser, make_
         expect(user.tile("slow.toy")).to_be_in_viewport()
         user.tile("slow.toy").get_by_role("link").click()
         user.page.on("dialog", lambda question: question.accept())
+        removed = f"404 (Not Found) at {client.url}/v1/objects/{user.page.url.split('open=')[1]}/"
+        assert not user.errors, user.errors
         user.press("Remove")
         expect(user.tile("slow.toy")).to_have_count(0)
         user.type_words("77")
         assert user.results()[0] == "77.toy"
         user.press("Sign out")
         expect(user.page.get_by_label("Token")).to_be_visible()
+        # Its pictures may have been on their way when it was removed.
+        user.errors[:] = [error for error in user.errors if removed not in error]
