@@ -8,7 +8,6 @@ from contextlib import suppress
 from pathlib import Path
 
 import av
-import chardet
 from av.container import InputContainer
 from av.stream import Stream
 from av.subtitles.stream import SubtitleStream
@@ -81,5 +80,7 @@ def tracks_beside(source: Source) -> Iterator[SubtitleTrack]:
 
 
 def _text_of(content: bytes) -> str:
+    import chardet  # Not at the top: a search starts this service too, and reads no subtitles.
+
     detected = chardet.detect(content, max_bytes=LARGEST_BYTES, prefer_superset=True)
     return content.decode(detected["encoding"] or "utf-8", "replace")
