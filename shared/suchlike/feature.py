@@ -96,13 +96,14 @@ class Feature[Decoded](ABC):
             seen.update(neighbours.objects.tolist())
             if 2 * len(seen) >= limit or len(neighbours.rows) < limit * len(query.values):
                 break
-        return Matches.merge(*found)
+        # Each of the query's rows brought `limit`, and every other feature would score them all.
+        return Matches.merge(*found).of_best_objects(limit)
 
     def score(self, query: Description, index: Index, segments: Array) -> Matches:
         """Scores for segments that only other features found, given most promising first."""
         if self.verifies_only or self.only_adds:
             return Matches.merge()
-        return self.rate(query, index.within(query.values, segments))
+        return self.rate(query, index.closest(query.values, segments))
 
     def rate(self, query: Description, neighbours: Neighbours) -> Matches:
         """A segment scores as its row that is nearest to any of the query's."""

@@ -51,9 +51,14 @@ class Index:
 
     def within(self, queries: Array, segments: Array) -> Neighbours:
         """The exact distance from each query row to every row of the segments."""
-        among = Selection(segments=segments.tolist())
-        limit = min(ROWS_WITHIN, self.count())
-        return self.store.nearest(self.collection, self.space, queries, limit, among)
+        return self.store.nearest(self.collection, self.space, queries, *self._all_of(segments))
+
+    def closest(self, queries: Array, segments: Array) -> Neighbours:
+        """As `within`, but quicker: in no order, and a row may have only its nearest query row."""
+        return self.store.closest(self.collection, self.space, queries, *self._all_of(segments))
+
+    def _all_of(self, segments: Array) -> tuple[int, Selection]:
+        return min(ROWS_WITHIN, self.count()), Selection(segments=segments.tolist())
 
     def vectors(self, segments: Array) -> tuple[Points, Array]:
         """The dense rows of the segments, in order of segment and time."""

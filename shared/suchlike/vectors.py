@@ -150,6 +150,13 @@ class Matches(msgspec.Struct):
         best = order[np.sort(np.unique(keys[order], return_index=True)[1])]
         return cls(keys[best], score[best].clip(0, 1), start[best].clip(0), sure[best])
 
+    def of_best_objects(self, count: int) -> Self:
+        _, firsts, owners = np.unique(objects_of(self.segments), True, True)
+        if len(firsts) <= count:
+            return self
+        kept = firsts[owners] < np.sort(firsts)[count]
+        return type(self)(*(column[kept] for column in msgspec.structs.astuple(self)))
+
     @classmethod
     def merge(cls, *parts: Matches) -> Self:
         if not parts:

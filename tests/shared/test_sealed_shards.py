@@ -12,7 +12,7 @@ from pyroaring import BitMap
 from scipy.spatial.distance import cdist
 
 from suchlike.errors import Unavailable
-from suchlike.store import Selection, Space, edge, sealed, shards
+from suchlike.store import Selection, Space, cell_index, edge, sealed, shards
 from suchlike.store.edge import EdgeStore
 from suchlike.store.exact import widened
 from suchlike.vectors import Points, segment_keys
@@ -104,6 +104,41 @@ def test_lookups_agree_with_brute_force_under_every_filter(tmp_path, space):
                 assert near.sum() >= least_recall * (wanted != 1).sum()
             settle(store)
         assert store.census("c", EVERYTHING) == dict.fromkeys(range(1000), ROWS_EACH)
+
+
+@pytest.mark.parametrize("space", [BYTES, Space(20, "sparse")])
+def test_an_index_built_in_pieces_finds_the_same(tmp_path, monkeypatch, space):
+    values, found = rows_of(space, 3000), []
+    for most, segments in ((3000, 1), (800, 4)):
+        monkeypatch.setattr(cell_index, "SEGMENT_ROWS", most)
+        cell_index.build_index(folder := tmp_path / str(most), space, values)
+        assert len([*folder.glob("qdrant/segments/*")]) == segments + 1  # And an empty one.
+        with closing(cell_index.CellIndex(folder, space)) as index:
+            index.remove(np.arange(0, 3000, 2))
+        with closing(cell_index.CellIndex(folder, space)) as index:
+            _, places, distances = index.nearest(values[::125], 5, None, 400)
+        assert (places % 2).all()
+        assert np.isin(range(125, 3000, 250), places).mean() >= 0.9
+        found.append(distances)
+    assert found[0] == pytest.approx(found[1], abs=1e-4)
+
+
+@pytest.mark.parametrize("space", [BYTES, Space(192, "cosine"), Space(20, "sparse")])
+def test_each_row_of_given_segments_gets_its_nearest_query(tmp_path, space):
+    values = rows_of(space, 1000)
+    queries, segments = values[3::90], segment_keys(range(0, 250, 3), 1)
+    truth = true_distances(space, queries, values)
+    with closing(EdgeStore(tmp_path)) as store:
+        add(store, space, values, 0, 800)
+        add(store, space, values, 800)
+        found = store.closest("c", space, queries, 1000, Selection(segments=segments.tolist()))
+    rows = np.arange(1000)
+    wanted = rows[(rows % 12 // 2 == 1) & (truth.min(axis=0) != 1)]
+    assert sorted(set(which(found))) == wanted.tolist()
+    np.minimum.at(least := np.full(1000, np.inf), which(found), found.distances)
+    assert least[wanted] == pytest.approx(truth.min(axis=0)[wanted], rel=2e-3, abs=2e-3)
+    said = truth[found.query_rows, which(found)]
+    assert found.distances == pytest.approx(said, rel=2e-3, abs=0.1 if said.max() > 9 else 2e-3)
 
 
 def test_every_finite_half_is_widened_exactly():
@@ -214,5 +249,5 @@ def test_the_files_that_are_read_ahead_hold_the_indexed_rows(tmp_path):
         add(store, BYTES, values)
         settle(store)
     (folder,) = tmp_path.glob(".sealed/c/*/index/qdrant")
-    content = b"".join(path.read_bytes() for path in shards.vector_files(folder))
+    content = b"".join(path.read_bytes() for path in shards.searched_files(folder))
     assert all(row.tobytes() in content for row in values)

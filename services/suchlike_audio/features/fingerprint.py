@@ -10,6 +10,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -101,9 +102,7 @@ class Fingerprint(Feature[Sound]):
 
     def extract(self, decoded: Sound) -> Vectors | None:
         cepstra = peak_cepstra(decoded.spectrum, FRAME_RATE)
-        shingles, starts = _shingles(
-            cepstra, FRAME_RATE, decoded.windows(SHINGLE_SECONDS, STEP_SECONDS)
-        )
+        shingles, starts = stored_shingles(cepstra, decoded.windows(SHINGLE_SECONDS, STEP_SECONDS))
         seconds = np.arange(int(decoded.own[0]), math.ceil(min(decoded.own[1], decoded.duration)))
         whole_seconds = np.pad(cepstra, ((0, -len(cepstra) % FRAME_RATE), (0, 0)))
         packed = pack(whole_seconds).reshape(-1, FRAME_RATE * SIZE // 4)[seconds]
@@ -147,18 +146,26 @@ class Fingerprint(Feature[Sound]):
         return Matches.merge(hunch, *_matches(hits, len(query.times)))
 
 
+def stored_shingles(cepstra: Array, starts: Array) -> tuple[Array, Array]:
+    return _shingles(_steps(cepstra[:, SHINGLED], FRAME_RATE, starts), starts)
+
+
 def _is_noisy(query: Description) -> bool:
     return bool(query.values.std(dtype=np.float32) < NOISY)
 
 
-def _shingles(cepstra: Array, frame_rate: int, starts: Array) -> tuple[Array, Array]:
-    """Those that hold anything, with their starts. What lies past the end counts as silence."""
+def _steps(cepstra: Array, frame_rate: int, starts: Array) -> Array:
+    """(starts, STEPS, numbers) means. What lies past the end counts as silence."""
     step = int(STEP_SECONDS * frame_rate)
-    padded = np.pad(cepstra[:, SHINGLED], ((0, STEPS * step), (0, 0)))
+    padded = np.pad(cepstra, ((0, STEPS * step), (0, 0)))
     firsts = (starts * frame_rate).astype(int)[:, None] + step * np.arange(STEPS)
     distinct, places = np.unique(firsts, return_inverse=True)
-    steps = padded[distinct[:, None] + np.arange(step)].mean(axis=1)
-    shingles = steps[places].reshape(len(starts), SHINGLE_SIZE)
+    return np.asarray(padded[distinct[:, None] + np.arange(step)].mean(axis=1)[places])
+
+
+def _shingles(steps: Array, starts: Array) -> tuple[Array, Array]:
+    """Those that hold anything, with their starts."""
+    shingles = steps.reshape(len(starts), SHINGLE_SIZE)
     kept = np.linalg.norm(shingles, axis=1) > FAINTEST_SHINGLE
     return as_bytes(shingles[kept]), starts[kept]
 
@@ -174,11 +181,13 @@ def _search(
     phases = np.arange(search.phases) * STEP_SECONDS / search.phases
     places = np.arange(0, max(seconds - SHINGLE_SECONDS - phases[-1], 0.1), STEP_SECONDS)
     starts = np.add.outer(spread(places, -(-search.places // len(query.times))), phases).ravel()
+    starts, passages = starts[starts < seconds], query.values.astype(np.float32)
     views, lookups, shingles = [], [], []
-    for passage, cepstra in enumerate(query.values.astype(np.float32)):
+    for passage, cepstra in enumerate(passages):
+        steps = _steps(cepstra, QUERY_FRAME_RATE, starts)
         for shift in search.shifts:
-            views.append((passage, shift, cepstra @ lowering(shift)))
-            cut, kept = _shingles(views[-1][2], QUERY_FRAME_RATE, starts[starts < seconds])
+            views.append((passage, shift))
+            cut, kept = _shingles(steps @ lowering(shift)[:, SHINGLED], starts)
             lookups += [(len(views) - 1, start + SHINGLE_SECONDS / 2) for start in kept]
             shingles.append(cut)
 
@@ -188,6 +197,7 @@ def _search(
     hits: list[Hit] = []
     found: set[int] = set()
     patience = PATIENCE * len(query.times)
+    lowered = cache(lambda passage, shift: passages[passage] @ lowering(shift))
     while True:
         known, last_try = len(found), search.candidates if _is_noisy(query) else patience
         neighbours = index.nearest(np.concatenate(shingles), NEIGHBOURS, found, search.effort)
@@ -195,7 +205,8 @@ def _search(
         for tried, (view, number, inside, near) in enumerate(candidates):
             if tried > last_try:
                 break
-            (passage, shift, cepstra), stored = views[view], index.stored(number)
+            passage, shift = views[view]
+            cepstra, stored = lowered(passage, shift), index.stored(number)
             fit = stored and align(cepstra, stored, inside, near, search.tempi)
             if stored and fit and fit.significance > threshold:
                 at = fit.start - fit.tempo * query.times[passage]

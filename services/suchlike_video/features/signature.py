@@ -127,7 +127,7 @@ class Signature(Feature[Footage]):
         return Matches.merge(*found)
 
     def score(self, query: Description, index: Index, segments: Array) -> Matches:
-        neighbours = index.within(query.values, segments[:TRIED_FOR_OTHERS])
+        neighbours = index.closest(query.values, segments[:TRIED_FOR_OTHERS])
         return _follow(query, index, _leads(query, neighbours), HOPELESS)[0]
 
 

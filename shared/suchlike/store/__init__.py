@@ -117,6 +117,12 @@ class Store(ABC):
             distances=as_distances(space, scores),
         )
 
+    def closest(
+        self, collection: str, space: Space, queries: Array, limit: int, among: Selection
+    ) -> Neighbours:
+        """As `nearest` among segments, but in no order, and a row may have only its best query."""
+        return self.nearest(collection, space, queries, limit, among)
+
     def vectors(
         self, collection: str, space: Space, among: Selection, sample: int | None = None
     ) -> tuple[Points, Array]:

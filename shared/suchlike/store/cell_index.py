@@ -1,11 +1,13 @@
 """A sealed shard's index: its coarse rows in a Qdrant shard, with ids in order of cell."""
 
+import math
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import qdrant_edge as edge
 
+from suchlike import heap
 from suchlike.store import Space, as_distances, shards
 from suchlike.store.coarse import Cells, Shortening, coarse_rows, coarse_space
 from suchlike.vectors import Array, ranges
@@ -13,6 +15,9 @@ from suchlike.vectors import Array, ranges
 CELL = "cell"
 SCAN_ADVANTAGE = 3
 """Qdrant scans a whole shard this many times faster, row for row, than some of its cells."""
+SEGMENT_ROWS, SEGMENT_BYTES = 600_000, 192 << 20
+"""Qdrant builds a segment in about 800 bytes a row and up to seven times the rows' own size.
+Each further segment slows a lookup by a twentieth."""
 
 
 def build_index(folder: Path, space: Space, values: Array) -> None:
@@ -29,19 +34,24 @@ def build_index(folder: Path, space: Space, values: Array) -> None:
 
     fields = () if sparse else (CELL,)
     shard = shards.create(folder / "qdrant", coarse, fields, sealed=True, rough=bool(shortening))
-    for start in range(0, len(order), shards.POINTS_PER_WRITE):
-        batch = rows[order[start : start + shards.POINTS_PER_WRITE]]
-        points = [
-            edge.Point(
-                point,
-                {shards.VECTOR: shards.vector(coarse, row)},
-                None if numbers is None else {CELL: int(numbers[point])},
-            )
-            for point, row in enumerate(coarse_rows(space, None, batch, stored=True), start)
-        ]
-        shard.update(edge.UpdateOperation.upsert_points(points))
-    shard.optimize()
-    shard.flush()
+    count = math.ceil(max(len(rows) / SEGMENT_ROWS, rows.nbytes / SEGMENT_BYTES))
+    for segment in np.array_split(np.arange(len(order)), count):
+        for ids in np.array_split(segment, len(segment) // shards.POINTS_PER_WRITE + 1):
+            batch = coarse_rows(space, None, rows[order[ids]], stored=True)
+            points = [
+                edge.Point(
+                    point,
+                    {shards.VECTOR: shards.vector(coarse, row)},
+                    None if numbers is None else {CELL: int(numbers[point])},
+                )
+                for point, row in zip(ids.tolist(), batch, strict=True)
+            ]
+            shard.update(edge.UpdateOperation.upsert_points(points))
+        shard.optimize()
+        shard.flush()
+        shard.close()  # Only then does it let go of what it built.
+        heap.trim()
+        shard = edge.EdgeShard.load(str(folder / "qdrant"))
     shard.close()
     np.savez(folder / "fitted.npz", **fitted)
     np.save(folder / "places.npy", order.astype(np.uint32))

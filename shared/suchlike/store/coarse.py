@@ -83,10 +83,8 @@ class Cells:
         """
         count = math.ceil(math.sqrt(len(rows) / CELL_ROWS))
         regions = k_means(_sample(rows, 4 * EXAMPLES_EACH * count), count, ROUNDS)
-        near = np.concatenate(
-            [np.argsort(-closeness(part, regions))[:, :REGIONS_TRIED] for part in _parts(rows)],
-            dtype=np.int32,
-        )
+        ranks = (np.argsort(-closeness(part, regions)) for part in _parts(rows))
+        near = np.concatenate([ranked[:, :REGIONS_TRIED].astype(np.int32) for ranked in ranks])
         cells, best, first = np.zeros(len(rows), int), np.full(len(rows), -np.inf, np.float32), 0
         for region in np.unique(near[:, 0]):
             own = np.flatnonzero(near[:, 0] == region)

@@ -140,6 +140,15 @@ class EdgeStore(Store):
         asked = found.query_rows[order]
         return taken(found, order[np.arange(len(asked)) - np.searchsorted(asked, asked) < limit])
 
+    def closest(
+        self, collection: str, space: Space, queries: Array, limit: int, among: Selection
+    ) -> Neighbours:
+        with self._lock:
+            parts = [shard.closest(queries, among) for shard in self._shelf.of(collection)]
+            if not parts or self._writable_of(collection):
+                parts.append(super().nearest(collection, space, queries, limit, among))
+        return joined(parts)
+
     def vectors(
         self, collection: str, space: Space, among: Selection, sample: int | None = None
     ) -> tuple[Points, Array]:

@@ -33,7 +33,7 @@ from suchlike.vectors import (
 ABOUT, INDEX = "about.json", "index"
 EXACT_ROWS = 4096
 """When a filter leaves no more than this, all are compared."""
-MOST_MAPPED_BYTES = 4 << 20
+MOST_MAPPED_BYTES = 12 << 20
 """More rows are read instead: touching a mapped one brings megabytes around it into the process."""
 DISTANCES_AT_ONCE = 1 << 22
 OVERSAMPLING, SPARE_CANDIDATES = 2, 32
@@ -158,6 +158,14 @@ class SealedShard:
         if self.index.is_exact:
             return self._neighbours(rows[kept], found[kept], distances[kept])
         return self._scan(queries, limit, ascending(found[kept]))
+
+    def closest(self, queries: Array, among: Selection) -> Neighbours:
+        """Each row with the query that is nearest to it."""
+        places = self.places(among)
+        distances = exact.distances(self.space, queries, self.rows, places)
+        least = distances.min(axis=0)
+        kept = np.isfinite(least)
+        return self._neighbours(distances.argmin(axis=0)[kept], places[kept], least[kept])
 
     def _scan(self, queries: Array, limit: int, places: Array) -> Neighbours:
         step = max(DISTANCES_AT_ONCE // len(queries), 1)

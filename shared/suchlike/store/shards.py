@@ -16,6 +16,8 @@ from suchlike.vectors import Array
 VECTOR = "v"
 POINTS_PER_WRITE = 2048
 BYTES_PER_READ = 4 << 20
+MOST_SEGMENTS = 64
+"""More than a shard has, or Qdrant would merge them, in as much memory as building one takes."""
 HALF_BYTES = edge.TurboQuantQuantizationConfig(
     bits=edge.TurboQuantBitSize.Bits4, memory=edge.Memory.Cold
 )
@@ -30,7 +32,7 @@ def create(
     folder: Path, space: Space, fields: tuple[str, ...], sealed: bool, rough: bool = False
 ) -> edge.EdgeShard:
     """A shard whose payloads have those integer fields. A rough one scans 4 bits a number."""
-    dense, sparse = {}, {}
+    dense, sparse, memory = {}, {}, edge.Memory.Cold if sealed else None
     if space.distance == "sparse":
         weights = edge.VectorStorageDatatype.Float16 if sealed else None
         sparse[VECTOR] = edge.EdgeSparseVectorParams(on_disk=sealed, datatype=weights)
@@ -47,25 +49,29 @@ def create(
         sparse,
         # With no graph to build, `optimize` only turns the shard into files that load at once.
         hnsw_config=edge.HnswIndexConfig(0, 16, 10_000, max_indexing_threads=1, payload_m=0),
-        optimizers=edge.EdgeOptimizersConfig(indexing_threshold=1, default_segment_number=1),
+        optimizers=edge.EdgeOptimizersConfig(
+            indexing_threshold=1, default_segment_number=MOST_SEGMENTS
+        ),
         max_search_threads=1,
+        id_tracker_memory=memory,
         # Feature files are the log: whatever was not flushed is stored from them again.
         wal_enabled=False,
     )
     folder.mkdir(parents=True)
     shard = edge.EdgeShard.create(str(folder), config)
     for field in fields:
-        schema = edge.IntegerIndexParams(lookup=True, range=False, enable_hnsw=False)
+        schema = edge.IntegerIndexParams(lookup=True, range=False, enable_hnsw=False, memory=memory)
         shard.update(edge.UpdateOperation.create_field_index(field, schema))
     return shard
 
 
-def vector_files(folder: Path) -> Iterator[Path]:
-    return filter(Path.is_file, folder.glob(f"segments/*/vector_storage-{VECTOR}/*"))
+def searched_files(folder: Path) -> Iterator[Path]:
+    for pattern in ("id_tracker*", "payload_index/*/*", f"vector_storage-{VECTOR}/*"):
+        yield from filter(Path.is_file, folder.glob(f"segments/*/{pattern}"))
 
 
 def start_caching(folder: Path) -> None:
-    """Reads a shard's vectors into the system's cache, in a thread that no search waits for.
+    """Reads what lookups need into the system's cache, in a thread that no search waits for.
 
     Qdrant would fetch them a few pages at a time, which slows a server's first dozens of searches.
     """
@@ -73,7 +79,7 @@ def start_caching(folder: Path) -> None:
     def read() -> None:
         room = bytearray(BYTES_PER_READ)
         with suppress(OSError):  # The shard may be merged away meanwhile.
-            for path in vector_files(folder):
+            for path in searched_files(folder):
                 with path.open("rb", buffering=0) as file:
                     while file.readinto(room):
                         pass

@@ -7,7 +7,6 @@ import numpy as np
 
 from suchlike.vectors import Rows
 from suchlike_audio.features import fingerprint, peak_cepstra
-from suchlike_audio.features.sound import FRAME_RATE
 from suchlike_image.features import copies, keypoint_words
 
 OWN_SHARE, OTHERS = 0.6, 3
@@ -105,7 +104,7 @@ class Reel:
             parts.append(layers[0] + layers[1] / 2)
         cepstra = np.concatenate(parts)
         starts = made["fingerprint"].times
-        made["fingerprint"] = Rows(*fingerprint._shingles(cepstra, FRAME_RATE, starts))
+        made["fingerprint"] = Rows(*fingerprint.stored_shingles(cepstra, starts))
         evidence = peak_cepstra.pack(cepstra).reshape(seconds, -1)
         made["fingerprint/cepstra"] = Rows(evidence, np.arange(seconds, dtype=float))
 
