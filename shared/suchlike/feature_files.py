@@ -6,7 +6,7 @@ time. The note `feature:NAME` gives its version, even if it found nothing to des
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -49,6 +49,12 @@ class StoredFeature:
     def evidence(self, kind: str, start: float = -math.inf, end: float = math.inf) -> Rows:
         return self._read(f"{self._name}/{kind}", start, end)
 
+    def evidence_at(self, kinds: Sequence[str], time: float) -> list[Array]:
+        """The row at just that time of each kind, if the kinds have their times in common."""
+        row = int(self._times_of(f"{self._name}/{kinds[0]}").searchsorted(time))
+        read = self._file.arrays.read
+        return [read(f"{self._name}/{kind}/values", row, row + 1)[0] for kind in kinds]
+
     def vectors(self, start: float = -math.inf, end: float = math.inf) -> Vectors:
         """Rows and all evidence."""
         paths = (name.split("/") for name in self._file.arrays.names)
@@ -75,11 +81,14 @@ class StoredFeature:
         )
 
     def _read(self, prefix: str, start: float, end: float) -> Rows:
+        times = self._times_of(prefix)
+        first, stop = times.searchsorted([start, end]).tolist()
+        return Rows(self._file.arrays.read(f"{prefix}/values", first, stop), times[first:stop])
+
+    def _times_of(self, prefix: str) -> Array:
         if prefix not in self._times:
             self._times[prefix] = self._file.arrays.read(f"{prefix}/times")
-        times = self._times[prefix]
-        first, stop = np.searchsorted(times, [start, end]).tolist()
-        return Rows(self._file.arrays.read(f"{prefix}/values", first, stop), times[first:stop])
+        return self._times[prefix]
 
 
 def write_feature_file(

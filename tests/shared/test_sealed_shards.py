@@ -13,6 +13,7 @@ from scipy.spatial.distance import cdist
 
 from suchlike.errors import Unavailable
 from suchlike.store import Selection, Space, cell_index, edge, sealed, shards
+from suchlike.store.coarse import BUCKETS
 from suchlike.store.edge import EdgeStore
 from suchlike.store.exact import widened
 from suchlike.vectors import Points, segment_keys
@@ -139,6 +140,19 @@ def test_each_row_of_given_segments_gets_its_nearest_query(tmp_path, space):
     assert least[wanted] == pytest.approx(truth.min(axis=0)[wanted], rel=2e-3, abs=2e-3)
     said = truth[found.query_rows, which(found)]
     assert found.distances == pytest.approx(said, rel=2e-3, abs=0.1 if said.max() > 9 else 2e-3)
+
+
+def test_indices_that_no_row_has_do_not_crowd_out_a_true_match(tmp_path):
+    space, values = Space(2, "sparse"), np.ones((1000, 2, 2), np.float32)
+    values[..., 0] = 1, 2
+    values[500, :, 0] = 3, 4
+    query = np.array([[(1 + BUCKETS, 1), (2 + BUCKETS, 1), (3, 1)], [(5, 1)] * 3], np.float32)
+    with closing(EdgeStore(tmp_path)) as store:
+        add(store, space, values)
+        settle(store)
+        found = store.nearest("c", space, query, 5, EVERYTHING)
+        assert (which(found).tolist(), found.query_rows.tolist()) == ([500], [0])
+        assert not len(store.nearest("c", space, query[1:], 5, EVERYTHING).rows)
 
 
 def test_every_finite_half_is_widened_exactly():

@@ -40,6 +40,9 @@ _ENTRIES = (
     .where(objects.c.number.in_(sa.bindparam("numbers")), objects.c.version > 0)
 )
 _NUMBER = sa.select(objects.c.number).where(objects.c.id == sa.bindparam("id"), HAS_FILE)
+_EXTRACTED = sa.select(objects.c.number, objects.c.extracted).where(
+    objects.c.number.in_(sa.bindparam("numbers"))
+)
 _SPANS = sa.select(segments).where(segments.c.key.in_(sa.bindparam("keys")))
 
 
@@ -100,8 +103,7 @@ def lacking(
     """For each feature, those of its suspects for which it has not been extracted."""
     groups = defaultdict(set)
     for chunk in in_chunks(set().union(*suspects.values())):
-        rows = sa.select(objects.c.number, objects.c.extracted).where(objects.c.number.in_(chunk))
-        for number, extracted in db.execute(rows):
+        for number, extracted in db.execute(_EXTRACTED, {"numbers": chunk}).all():
             groups[extracted].add(number)
     found: dict[str, list[int]] = defaultdict(list)
     for extracted, numbers in groups.items():

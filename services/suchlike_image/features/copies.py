@@ -25,7 +25,7 @@ from suchlike_image.features.picture import Picture, PictureFeature
 # Keypoints of a picture, and the side of its grey miniature.
 INDEXED, STORED, ASKED = 250, 350, 500
 STORED_SIDE, ASKED_SIDE = 64, 160
-EVIDENCE = ("frames", "codes", "grey", "extent")
+EVIDENCE = ("extent", "frames", "codes", "grey")
 PICTURES_COMPARED = 4
 """Of a query, or of a segment, that has many."""
 FEWEST_WORDS = 2.5
@@ -84,9 +84,8 @@ class Copy(PictureFeature):
         if not len(kept := _spread(len(rows.times))):
             return None
         times = rows.times[kept]
-        evidence = {
-            kind: Rows.at(times, [_row(stored, kind, time) for time in times]) for kind in EVIDENCE
-        }
+        columns = zip(*(stored.evidence_at(EVIDENCE, time) for time in times), strict=True)
+        evidence = {kind: Rows.at(times, own) for kind, own in zip(EVIDENCE, columns, strict=True)}
         return Vectors(rows.values[kept], times, evidence)
 
     def find(self, query: Description, index: Index, limit: int) -> Matches:
@@ -124,10 +123,10 @@ def _described(picture: Picture, count: int, side: int) -> Vectors | None:
     codes = keypoint_words.encode(descriptors[:count])
     words = np.unique(keypoint_words.words(codes[:INDEXED]))
     parts = (
+        np.array(picture.grey.shape[::-1], np.float32) / max(picture.grey.shape),
         _padded(frames[:count].astype(np.float16), count),
         _padded(codes, count),
         miniature(picture.grey, side, side),
-        np.array(picture.grey.shape[::-1], np.float32) / max(picture.grey.shape),
     )
     row = _padded(np.stack([words, np.ones_like(words)], axis=1).astype(np.float32), INDEXED)
     pairs = zip(EVIDENCE, parts, strict=True)
@@ -139,7 +138,7 @@ def _padded(rows: Array, count: int) -> Array:
     return np.concatenate([rows, np.zeros((count - len(rows), rows.shape[1]), rows.dtype)])
 
 
-def _view(frames: Array, codes: Array, grey: Array, extent: Array) -> View:
+def _view(extent: Array, frames: Array, codes: Array, grey: Array) -> View:
     real = frames[:, 2] > 0
     return View(frames[real].astype(np.float32), codes[real].astype(np.float32), grey, extent)
 
@@ -158,12 +157,8 @@ def _asked(query: Description) -> list[Timed]:
     return asked
 
 
-def _row(stored: StoredFeature, kind: str, time: float) -> Array:
-    return np.asarray(stored.evidence(kind, time, np.nextafter(time, np.inf)).values[0])
-
-
 def stored_view(stored: StoredFeature, time: float) -> View:
-    return _view(*(_row(stored, kind, time) for kind in EVIDENCE))
+    return _view(*stored.evidence_at(EVIDENCE, time))
 
 
 def _stored(index: Index, segment: int, near: float | None) -> Iterator[Timed]:

@@ -1,6 +1,7 @@
 """A sealed shard's index: its coarse rows in a Qdrant shard, with ids in order of cell."""
 
 import math
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +10,15 @@ import qdrant_edge as edge
 
 from suchlike import heap
 from suchlike.store import Space, as_distances, shards
-from suchlike.store.coarse import Cells, Shortening, coarse_rows, coarse_space
+from suchlike.store.coarse import Cells, Shortening, Vocabulary, coarse_rows, coarse_space
 from suchlike.vectors import Array, ranges
 
 CELL = "cell"
 SCAN_ADVANTAGE = 3
 """Qdrant scans a whole shard this many times faster, row for row, than some of its cells."""
-SEGMENT_ROWS, SEGMENT_BYTES = 600_000, 192 << 20
+SEGMENT_ROWS, SEGMENT_BYTES = 600_000, 320 << 20
 """Qdrant builds a segment in about 800 bytes a row and up to seven times the rows' own size.
-Each further segment slows a lookup by a twentieth."""
+Each further segment slows a lookup by a twentieth, but one of sparse rows costs a whole lookup."""
 
 
 def build_index(folder: Path, space: Space, values: Array) -> None:
@@ -26,6 +27,7 @@ def build_index(folder: Path, space: Space, values: Array) -> None:
     fitted = vars(shortening) if shortening else {}
     if sparse:
         rows, order, numbers = values, np.arange(len(values)), None
+        fitted = vars(Vocabulary.fit(values))
     else:
         rows = coarse_rows(space, shortening, values, stored=True)
         cells, order = Cells.fit(rows)
@@ -66,9 +68,9 @@ class CellIndex:
         self.is_exact = self._coarse is space
         """Its distances are the true ones."""
         with shards.loading(folder.parent.parent.name), np.load(folder / "fitted.npz") as fitted:
-            self._cells = Cells(fitted["centres"], fitted["starts"]) if fitted.files else None
-            parts = [fitted[part] for part in ("mean", "axes", "turn") if part in fitted.files]
-            self._shortening = Shortening(*parts) if parts else None
+            self._cells = _restored(Cells, fitted)
+            self._shortening = _restored(Shortening, fitted)
+            self._vocabulary = _restored(Vocabulary, fitted)
             self._places, self._ids = (
                 np.asarray(np.load(folder / f"{name}.npy", "r")) for name in ("places", "ids")
             )
@@ -92,6 +94,7 @@ class CellIndex:
         self, queries: Array, limit: int, mask: Array | None, reach: int
     ) -> tuple[Array, Array, Array]:
         """The query row, the place and the distance of each neighbour."""
+        queries = self._vocabulary(queries) if self._vocabulary else queries
         rows = coarse_rows(self._space, self._shortening, queries, stored=False)
         requests = [
             shards.request(self._coarse, row, limit, allowed)
@@ -122,6 +125,11 @@ class CellIndex:
                 ids = ranges(starts[cells], starts[cells + 1])
                 filters.append(_filter(ids, mask[ids], inside))
         return filters
+
+
+def _restored[T](part: type[T], fitted: Mapping[str, Array]) -> T | None:
+    names = part.__annotations__
+    return part(*(fitted[name] for name in names)) if names.keys() <= fitted.keys() else None
 
 
 def _filter(ids: Array, allowed: Array, inside: list[Any] | None) -> edge.Filter:

@@ -18,8 +18,8 @@ from suchlike.vectors import Array
 
 WIDEST_WHOLE, WIDEST_SHORT = 128, 256
 """Rows of floats that are wider than the first are shortened, to bytes."""
-BUCKETS = 1_048_573
-"""Sparse indices are folded onto so many, since Qdrant loads a table of all that occur."""
+SPARSE_INDICES, BUCKETS = 1 << 24, 1_048_573
+"""Sparse indices are folded onto the second, since Qdrant loads a table of all that occur."""
 FITTING_ROWS = 8192
 CELL_ROWS, EXAMPLES_EACH, ROUNDS = 192, 48, 8
 REGIONS_TRIED = 3
@@ -37,6 +37,26 @@ def coarse_space(space: Space) -> Space:
 
 def folded(rows: Array) -> Array:
     return np.stack([rows[..., 0] % BUCKETS, rows[..., 1]], axis=-1)
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The indices that sparse rows use. A query's others would only meet what folding added."""
+
+    bits: Array
+
+    @classmethod
+    def fit(cls, rows: Array) -> Vocabulary:
+        used = np.zeros(SPARSE_INDICES, bool)
+        for batch in _batches(rows):
+            used[batch[..., 0].astype(np.int32)] = True
+        return cls(np.packbits(used, bitorder="little"))
+
+    def __call__(self, rows: Array) -> Array:
+        """With a weight of 0 for all other indices."""
+        indices = rows[..., 0].astype(np.int32)
+        used = self.bits[indices >> 3] >> (indices & 7) & 1
+        return np.stack([rows[..., 0], rows[..., 1] * used], axis=-1)
 
 
 @dataclass(frozen=True)
