@@ -6,11 +6,13 @@ import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 import filelock
 import msgspec
 
 from suchlike.errors import SuchlikeError
+from suchlike.guard import is_loopback
 from suchlike.library import Library
 from suchlike.settings import Settings
 
@@ -41,10 +43,7 @@ async def connect(settings: Settings) -> AsyncIterator[Library]:
         from suchlike.client import AsyncClient
 
         address = read_address(settings)
-        is_owner = (
-            address and address.url.rsplit(":")[-1] == settings.url.rstrip("/").rsplit(":")[-1]
-        )
-        own = await _reach(address) if is_owner and _is_local(settings.url) else None
+        own = await _reach(address) if address and _is_at(settings.url, address) else None
         async with own or AsyncClient(settings.url, settings.token) as client:
             yield client
         return
@@ -112,8 +111,11 @@ def read_address(settings: Settings) -> Address | None:
     return None
 
 
-def _is_local(url: str) -> bool:
-    return url.partition("://")[2].startswith(("localhost:", "127.0.0.1:", "[::1]:"))
+def _is_at(url: str, address: Address) -> bool:
+    with suppress(ValueError):  # The client says what is wrong with it.
+        given = urlsplit(url)
+        return is_loopback(given.hostname or "") and given.port == urlsplit(address.url).port
+    return False
 
 
 def _lock(settings: Settings) -> filelock.BaseFileLock:

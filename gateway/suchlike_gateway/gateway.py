@@ -26,7 +26,7 @@ from suchlike_gateway.catalogue import Catalogue, jobs, paths, tags, upkeep, vie
 from suchlike_gateway.catalogue.status import status_of
 from suchlike_gateway.ingest.originals import original
 from suchlike_gateway.ingest.pipeline import Pipeline
-from suchlike_gateway.ingest.spelling import canonical
+from suchlike_gateway.ingest.spelling import canonical, spellings
 from suchlike_gateway.parts import Parts
 from suchlike_gateway.registry import Registry
 from suchlike_gateway.search import names, planning
@@ -105,8 +105,8 @@ class Gateway(Library):
         return await self.catalogue.read(tags.counts)
 
     async def id_at(self, path: Path) -> str:
-        spellings = [os.fsencode(path), canonical(path), os.path.realpath(os.fsencode(path))]
-        return await self.catalogue.read(views.id_at, spellings)
+        target = os.path.realpath(os.fsencode(path))
+        return await self.catalogue.read(views.id_at, [*spellings(path), target])
 
     async def objects(
         self,
@@ -160,7 +160,7 @@ class Gateway(Library):
         await self.pipeline.clearing.forget(await self.catalogue.read(views.number_of, id))
 
     async def forget(self, *paths: PathLike) -> None:
-        await self.pipeline.forget_paths(list(map(canonical, paths)))
+        await self.pipeline.forget_paths(list(map(spellings, paths)))
 
     async def classes(self) -> list[ClassInfo]:
         return await classes.listed(self.parts)
@@ -194,8 +194,7 @@ class Gateway(Library):
         if not status.pending and self.pipeline.busy:
             status.pending = await classes.pending(self.parts)
         # Local services start when they are needed.
-        remote = self.settings.nats_url or self.settings.service_urls
-        down = await self.registry.refresh() if remote else {}
+        down = await self.registry.refresh() if self.settings.remote_services else {}
         status.services = {name: "down" if name in down else "up" for name in self.registry.names}
         status.stalled = self.pipeline.stalled if status.pending and not scans else None
         return status

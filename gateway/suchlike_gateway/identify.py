@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from suchlike.errors import Crashed, Unavailable
-from suchlike.messages import Identified, Identify, Manifest
+from suchlike.messages import Identify, Manifest
 from suchlike.transports import Transport
 
 
@@ -31,7 +31,8 @@ class Identifier:
             if service in self.silent:
                 continue
             try:
-                if (reply := await self._ask(service, request)).recognised:
+                reply = await self.transport.call_twice_if_crashed(service, request)
+                if reply.recognised:
                     return service, reply.companions
             except Crashed:
                 if service in likely:
@@ -41,10 +42,3 @@ class Identifier:
         if self.silent:
             raise Unavailable(" ".join(sorted(set(self.silent.values()))))
         return next(iter(likely), None), []
-
-    async def _ask(self, service: str, request: Identify) -> Identified:
-        try:
-            return await self.transport.call(service, request)
-        except Crashed:
-            # The worker may have been killed for another reason than this file.
-            return await self.transport.call(service, request)

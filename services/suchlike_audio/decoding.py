@@ -9,7 +9,13 @@ from av.container import InputContainer
 
 from suchlike.errors import BadRequest, Unreadable
 from suchlike.service import Preview, Source, Summary, TermInput
-from suchlike_audio.features.containers import audio_frames, family_of, format_of, open_container
+from suchlike_audio.features.containers import (
+    audio_frames,
+    family_of,
+    format_of,
+    moving_pictures,
+    open_container,
+)
 from suchlike_audio.features.played import PlayedSound, played_blocks
 from suchlike_audio.features.sound import QUERY_SECONDS, SILENCE, Sound, SoundBlocks, query_sound
 from suchlike_audio.features.tags import tags_of
@@ -25,9 +31,7 @@ def recognises(source: Source) -> bool:
     if is_midi(source.path):
         return True
     with open_container(source.path) as container:
-        cover = av.stream.Disposition.attached_pic
-        moving = any(cover not in stream.disposition for stream in container.streams.video)
-        return bool(container.streams.audio) and not moving
+        return bool(container.streams.audio) and not moving_pictures(container)
 
 
 def decode(source: Source, wanted: frozenset[type]) -> Iterator[object]:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from suchlike.errors import TooLarge, Unreadable
+from suchlike.texts import text_of
 from suchlike.vectors import Array
 from suchlike_audio.features.synthesis import NOTE
 
@@ -57,7 +58,8 @@ def read_midi(path: Path) -> tuple[Array, dict[str, str]]:
         raise Unreadable("The MIDI file has no pitched notes.")
     if notes["end"].max() > MAX_HOURS * 3600:
         raise TooLarge(f"The MIDI file is longer than {MAX_HOURS} hours.")
-    return notes, {"title": file.tracks[0].name} | tags
+    texts = {"title": file.tracks[0].name} | tags
+    return notes, {key: text_of(text.encode(file.charset)) for key, text in texts.items()}
 
 
 def _seconds(ticks: Array, tempi: dict[int, int], division: int) -> Array:

@@ -3,11 +3,8 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from suchlike.errors import BadRequest, TooLarge, Unreadable
-from suchlike.service import Preview, Source, Summary, TermInput
-from suchlike_image.features.drawing import PAPER_WHITE
-from suchlike_image.features.picture import Picture
-from suchlike_image.features.reading import read_term
+from suchlike.errors import TooLarge, Unreadable
+from suchlike.service import Preview, Source, Summary
 from suchlike_image.features.reading.frames import PAGED, read_frames
 from suchlike_image.features.reading.opening import open_image
 from suchlike_image.metadata import read_metadata
@@ -40,10 +37,3 @@ def decode(source: Source, wanted: frozenset[type]) -> Iterator[object]:
         else:
             length = {"pages": len(ends)} if image.format in PAGED else {"duration": ends[-1]}
             yield Summary(list(pairwise([*starts, ends[-1]])), {**metadata, **length})
-
-
-def read_sketch(term: TermInput) -> Iterator[Picture]:
-    for sketch in read_term(term):
-        if sketch.is_blank and sketch.rgb.min() >= PAPER_WHITE:
-            raise BadRequest("The sketch is empty: draw something first.")
-        yield sketch

@@ -12,6 +12,7 @@ from PIL import Image, IptcImagePlugin
 from PIL.ExifTags import GPS, IFD, Base
 
 from suchlike.api import Metadata
+from suchlike.texts import text_of
 from suchlike_image.features.reading.opening import DAMAGED, read_exif, read_orientation
 
 Fields = Iterator[tuple[str, object]]
@@ -57,7 +58,9 @@ def read_metadata(image: Image.Image) -> Metadata:
     # The TIFF reader gives the upright size itself.
     if image.format != "TIFF" and read_orientation(image) > 4:
         width, height = height, width
-    metadata: Metadata = {"width": width, "height": height, "format": str(image.format).lower()}
+    # Cameras add a preview or a depth map to their JPEGs, which Pillow then calls MPO.
+    format = "jpeg" if image.format == "MPO" else str(image.format).lower()
+    metadata: Metadata = {"width": width, "height": height, "format": format}
     for read in (_exif, _position, _iptc, _xmp):
         # A damaged note is no reason to lose the picture.
         with suppress(*DAMAGED):
@@ -117,10 +120,7 @@ def _text(value: object) -> str:
     if isinstance(value, list):
         return ", ".join(filter(None, map(_text, value)))[:MAX_TEXT]
     if isinstance(value, bytes):
-        try:
-            return _text(value.decode())
-        except UnicodeDecodeError:
-            return _text(value.decode("cp1252", "replace"))
+        return _text(text_of(value.replace(b"\0", b" ")))
     return value.replace("\0", " ").strip()[:MAX_TEXT] if isinstance(value, str) else ""
 
 

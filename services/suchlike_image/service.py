@@ -1,12 +1,12 @@
 """The image service."""
 
 from suchlike.service import Service
-from suchlike_image.decoding import decode, read_sketch, recognises
+from suchlike_image.decoding import decode, recognises
 from suchlike_image.duplicates import PictureCopies
 from suchlike_image.excerpt import excerpt
 from suchlike_image.features import CATEGORIES
 from suchlike_image.features.picture import Picture
-from suchlike_image.features.reading import read_term
+from suchlike_image.features.reading import read_sketch, read_term
 from suchlike_image.features.reading.opening import SUFFIXES
 from suchlike_image.samples import write_samples
 

@@ -4,6 +4,7 @@ Each is noted only closely enough to tell whether two files of one format have t
 """
 
 import re
+import zipfile
 import zlib
 from collections.abc import Callable, Hashable
 from pathlib import Path
@@ -18,6 +19,7 @@ from suchlike_model3d.reading.scenes import load_scene
 if TYPE_CHECKING:
     from trimesh import Scene
 
+PAINT_IN_3MF = re.compile(rb"""(?:color|mmu_segmentation)\s*=\s*["'](#\w{6}|\w+)""")
 ANIMATION = "animation"
 Finish = dict[str, set[Hashable]]
 """By kind. All kinds but `ANIMATION` are paint."""
@@ -61,11 +63,25 @@ def _of_ply(source: Source) -> Finish:
 
 
 def _of_obj(source: Source) -> Finish:
-    names = re.findall(rb"^mtllib[ \t]+([^\r\n]+)", source.path.read_bytes(), re.MULTILINE)
+    content = source.path.read_bytes()
+    names = re.findall(rb"^mtllib[ \t]+([^\r\n]+)", content, re.MULTILINE)
     paths = ((source.path.parent / name.strip().decode(errors="replace")) for name in set(names))
     texts = (path.read_bytes() for path in paths if _may_be_read(path, source))
     lines = (line.split() for text in texts for line in text.splitlines())
-    return {"MTL": {tuple(words) for words in lines if words[:1] in ([b"Kd"], [b"map_Kd"])}}
+    coloured = re.search(rb"^v(?:[ \t]+\S+){6}", content, re.MULTILINE)
+    return {
+        "MTL": {tuple(words) for words in lines if words[:1] in ([b"Kd"], [b"map_Kd"])},
+        "palette": _palette(load_scene("obj", content, {})) if coloured else set(),
+    }
+
+
+def _of_3mf(source: Source) -> Finish:
+    """The colours and textures of the standard, and the triangles that slicers painted."""
+    with zipfile.ZipFile(source.path) as archive:
+        parts = (archive.read(name) for name in archive.namelist() if name.endswith(".model"))
+        marks = {mark.lower() for part in parts for mark in PAINT_IN_3MF.findall(part)}
+        textures = (one for one in archive.infolist() if "/textures/" in one.filename.lower())
+        return {"3MF": {*marks, *(texture.CRC for texture in textures)}}
 
 
 def _of_collada(source: Source) -> Finish:
@@ -101,4 +117,5 @@ READERS: dict[str, Callable[[Source], Finish]] = {
     "ply": _of_ply,
     "obj": _of_obj,
     "dae": _of_collada,
+    "3mf": _of_3mf,
 }

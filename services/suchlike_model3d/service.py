@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from suchlike.service import Preview, Service, Source, Summary, TermInput
-from suchlike_image.features.reading import read_term
+from suchlike_image.features.reading import read_sketch, read_term
 from suchlike_model3d.classes.trained import CLASSIFIER, read_class_term
 from suchlike_model3d.duplicates import ModelCopies
 from suchlike_model3d.excerpt import excerpt
@@ -43,7 +43,7 @@ SERVICE = Service(
         "model3d": read_model_term,
         "class": read_class_term,
         "image": read_term,
-        "sketch": read_term,
+        "sketch": read_sketch,
         "text": lambda term: [term.text],
     },
     samples=samples,

@@ -10,13 +10,13 @@ from av.stream import Stream
 from suchlike.api import Metadata
 from suchlike.errors import Unreadable
 from suchlike.service import Source, Summary
-from suchlike_audio.features.containers import format_of, open_container
+from suchlike_audio.features.containers import format_of, moving_pictures, open_container
 from suchlike_audio.features.sound import Sound, SoundBlocks
 from suchlike_audio.features.tags import tags_of
 from suchlike_image.features.picture import PREVIEW_SIDE, Picture, resized
 from suchlike_video.display import Display
 from suchlike_video.features.subtitles import Cue, SubtitleTrack
-from suchlike_video.movie import Movie, Played, moving_pictures, open_movie
+from suchlike_video.movie import Movie, Played, open_movie
 from suchlike_video.resuming import Progress
 from suchlike_video.shots.cutter import MARGIN
 from suchlike_video.shots.takes import Take, Takes

@@ -9,10 +9,10 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 from av.format import Flags
-from av.stream import Disposition, Stream
+from av.stream import Stream
 
 from suchlike.errors import TooLarge, Unreadable
-from suchlike_audio.features.containers import family_of, open_container
+from suchlike_audio.features.containers import family_of, moving_pictures, open_container
 from suchlike_audio.features.downmix import GAP_SECONDS
 from suchlike_video.display import HD_LINES
 
@@ -27,16 +27,8 @@ USUAL_RATE = 25
 ENTRY_SECONDS = 1.0
 MOST_THREADS = 4
 STATE_THEIR_LENGTH = ("flv", "matroska", "mov")
-STILLS = Disposition.attached_pic | Disposition.still_image | Disposition.timed_thumbnails
 
 Played = tuple[float, "av.VideoFrame | av.AudioFrame | av.Packet[Stream]"]
-
-
-def moving_pictures(container: InputContainer) -> list[av.VideoStream]:
-    # AVIF and HEIF pictures, animated or not, are built like MP4 files.
-    if container.metadata.get("major_brand") in ("avif", "avis", "heic", "heix", "mif1", "msf1"):
-        return []
-    return [stream for stream in container.streams.video if not stream.disposition & STILLS]
 
 
 @contextmanager

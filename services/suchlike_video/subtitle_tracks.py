@@ -14,6 +14,7 @@ from av.subtitles.stream import SubtitleStream
 from av.subtitles.subtitle import AssSubtitle
 
 from suchlike.service import Source
+from suchlike.texts import text_of
 from suchlike_video.features.subtitles import Cue, SubtitleTrack
 from suchlike_video.movie import SUFFIXES
 
@@ -69,7 +70,7 @@ def tracks_beside(source: Source) -> Iterator[SubtitleTrack]:
     """A file that cannot be read is passed over, as a player would: the video is still good."""
     for path in sidecars(source):
         with suppress(av.FFmpegError, OSError):
-            text = _text_of(path.read_bytes())
+            text = text_of(path.read_bytes())
             known = "srt" if UNNUMBERED_SRT.match(text) else None
             file, options = io.BytesIO(text.encode()), {"format_whitelist": FORMATS}
             with av.open(file, "r", known, container_options=options) as container:
@@ -77,10 +78,3 @@ def tracks_beside(source: Source) -> Iterator[SubtitleTrack]:
                 for packet in container.demux():
                     cues += cues_of(packet, float((packet.pts or 0) * packet.time_base))
             yield SubtitleTrack(cues)
-
-
-def _text_of(content: bytes) -> str:
-    import chardet  # Not at the top: a search starts this service too, and reads no subtitles.
-
-    detected = chardet.detect(content, max_bytes=LARGEST_BYTES, prefer_superset=True)
-    return content.decode(detected["encoding"] or "utf-8", "replace")

@@ -196,7 +196,7 @@ class AsyncClient(Library):
         try:
             response = await self._http.request(method, route, **options)
         except httpx.HTTPError as error:
-            raise Disconnected(f"No answer from {self.url}: {error or repr(error)}") from error
+            raise Disconnected(f"No answer from {self.url}: {str(error) or repr(error)}") from error
         if response.is_success:
             return response.content
         is_problem = response.headers.get("content-type", "").startswith("application/problem+json")

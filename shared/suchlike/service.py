@@ -17,7 +17,7 @@ PolyLines = Sequence[Sequence[tuple[float, float]]]
 
 @dataclass(frozen=True)
 class Source:
-    """A file to read, never to write. `path` ends in the name that the user gave it."""
+    """A file to read, never to write. `path` ends in the suffix that the user gave it."""
 
     path: Path
     root: Path | None = None

@@ -64,10 +64,11 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def worker_count(self) -> int:
-        if self.workers:
-            return self.workers
-        affinity = getattr(os, "sched_getaffinity", None)
-        return len(affinity(0)) if affinity else os.cpu_count() or 1
+        return self.workers or os.process_cpu_count() or 1
+
+    @property
+    def remote_services(self) -> bool:
+        return bool(self.nats_url or self.service_urls)
 
     def create_library(self) -> None:
         """Private to the user, since it holds previews of their files."""

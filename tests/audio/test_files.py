@@ -10,6 +10,7 @@ from suchlike.errors import BadRequest, Unreadable
 from suchlike.previews import Previews
 from suchlike.service import Source
 from suchlike_audio.features.containers import open_container
+from suchlike_audio.features.tags import tags_of
 from suchlike_audio.samples import RATE
 from suchlike_audio.service import SERVICE
 from tests.audio.media import Shelf, cut, music, noise, ranked, resampled, write
@@ -69,10 +70,30 @@ def test_time_goes_on_through_packets_that_cannot_be_decoded(shelf, tmp_path):
     assert shelf.add(path).metadata["duration"] == pytest.approx(played, abs=0.06)
 
 
-def test_tags_that_are_not_utf8_stay_text(shelf, tmp_path):
-    path = write(tmp_path / "a.wav", SONG, tags={"title": "caf?"})
-    path.write_bytes(path.read_bytes().replace(b"caf?", b"caf\xe9"))
-    assert shelf.add(path).metadata["title"] == "caf\ufffd"
+@pytest.mark.parametrize(
+    ("title", "encoding"), [("Björk", "latin-1"), ("Björk", "utf-8"), ("Группа крови", "cp1251")]
+)
+def test_tags_are_read_in_the_encoding_that_they_were_saved_in(shelf, tmp_path, title, encoding):
+    blank = "?" * len(title.encode(encoding))
+    path = write(tmp_path / "a.wav", SONG, tags={"title": blank})
+    path.write_bytes(path.read_bytes().replace(blank.encode(), title.encode(encoding), 1))
+    assert shelf.add(path).metadata["title"] == title
+
+
+@pytest.mark.parametrize(
+    ("written", "date"),
+    [
+        ("20200630", "2020-06-30"),
+        ("2020/06/30", "2020-06-30"),
+        ("2020-06-30T12:00:01.000000Z", "2020-06-30T12:00:01"),
+        ("2020-06-00", "2020-06"),
+        ("2020-00-00", "2020"),
+        ("2011-2012", "2011"),
+        ("2009-10", "2009-10"),
+    ],
+)
+def test_a_date_keeps_as_much_as_is_valid(written, date):
+    assert tags_of({"date": written}) == {"date": date}
 
 
 @pytest.mark.parametrize("name", FILES, ids=ascii)

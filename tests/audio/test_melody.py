@@ -147,12 +147,12 @@ def test_the_pitch_of_a_note_is_right_from_bass_to_whistle(pitch):
 
 
 def test_a_midi_file_is_audio_with_a_picture_and_a_sound(tmp_path):
-    title = mido.MetaMessage("track_name", name="Air")
+    title = mido.MetaMessage("track_name", name="Für".encode().decode("latin-1"))
     path = write_midi(tmp_path / "misnamed.mp3", tune(2).notes(), title)
     shelf = Shelf(tmp_path, "cens", "timbre")
     assert SERVICE.recognises(Source(path))
     metadata = shelf.add(path).metadata
-    assert (metadata["title"], metadata["format"]) == ("Air", "midi")
+    assert (metadata["title"], metadata["format"]) == ("Für", "midi")
     assert metadata["duration"] == pytest.approx(tune(2).notes()["end"].max(), abs=0.01)
     assert Image.open(io.BytesIO(Previews(shelf.runtime.blobs, 0).best().jpeg)).entropy() > 2
 

@@ -89,3 +89,10 @@ def test_librosa_is_needed_only_for_the_first_mel_bank(tmp_path, monkeypatch):
     first = mel.mel_bank.__wrapped__()
     monkeypatch.delattr(librosa.filters, "mel")
     np.testing.assert_array_equal(mel.mel_bank.__wrapped__(), first)
+
+
+@pytest.mark.parametrize(("seconds", "starts"), [(9.5, [4.5]), (10.2, [5]), (14, [5, 9])])
+def test_the_end_of_a_recording_is_described_too(seconds, starts):
+    moments = np.arange(int(seconds * sound.RATE), dtype=np.float32) / sound.RATE
+    samples = np.sin(2000 * moments) * ((moments > 6) & (moments < 10))
+    assert Timbre().extract(sound.Sound(samples)).times.tolist() == starts

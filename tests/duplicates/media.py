@@ -5,6 +5,7 @@ Files are named `FAMILY KIND`. Those of one family are copies, and its `original
 
 import io
 import json
+from zipfile import ZipFile
 
 import av
 import numpy as np
@@ -147,12 +148,24 @@ def write_models(folder):
         mug = built(samples.mug())
         mug.visual.vertex_colors = (200 * number, 30, 30, 255)
         mug.export(folder / f"mug{number} alone.ply")
+        mug.apply_scale([1, 1, 2]).export(folder / f"tall{number} alone.obj")
+        _write_3mf(
+            mug.apply_scale([2, 1, 1]), folder / f"wide{number} alone.3mf", f"#{number}0FF00"
+        )
         _write_animated(built(samples.car()), folder / f"car{number} alone.gltf", f"Drive {number}")
 
     table = built(samples.table())
     recut(table).export(folder / "table unpainted.stl")
     table.visual.vertex_colors = (120, 80, 30, 255)
     table.export(folder / "table original.glb")
+
+
+def _write_3mf(mesh, path, colour):
+    materials = f'<basematerials id="99"><base name="a" displaycolor="{colour}"/></basematerials>'
+    with ZipFile(io.BytesIO(mesh.export(file_type="3mf"))) as plain, ZipFile(path, "w") as painted:
+        for name in plain.namelist():
+            text = plain.read(name).decode()
+            painted.writestr(name, text.replace("<resources>", f"<resources>{materials}"))
 
 
 def _write_animated(mesh, path, name):

@@ -70,7 +70,7 @@ def test_a_scan_of_the_changes_finds_what_a_whole_one_does(source, tmp_path):
             assert (sorted(part.changed), sorted(part.gone)) == (sorted(whole.changed), whole.gone)
         source.record()
         if turn == 120 and (tmp_path / "other/d.mkv").exists():
-            paths.forget_paths(source.db, [bytes(tmp_path / "other")])
+            paths.forget_paths(source.db, [[bytes(tmp_path / "other")]])
     assert answered > 100
 
 

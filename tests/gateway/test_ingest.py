@@ -3,6 +3,7 @@
 import os
 import shutil
 import sqlite3
+from contextlib import nullcontext
 
 import pytest
 import sqlalchemy as sa
@@ -10,7 +11,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from suchlike_gateway.catalogue import migrate
-from suchlike_gateway.catalogue.schema import REVISION, tables
+from suchlike_gateway.catalogue.schema import REVISION, FileState, tables
 from tests import servers
 from tests.support import eventually, settled
 
@@ -323,6 +324,25 @@ def test_migrations_give_the_schema():
         migrate(db)
         context = MigrationContext.configure(db)
         assert (compare_metadata(context, tables), context.get_current_revision()) == ([], REVISION)
+
+
+@pytest.mark.parametrize("server", [servers.postgres, lambda: nullcontext("sqlite://")])
+def test_format_4_mends_what_filters_and_scans_missed(server):
+    objects, files, fields = (tables.tables[name] for name in ("objects", "files", "annotations"))
+    with server() as url, sa.create_engine(url, poolclass=sa.NullPool).begin() as db:
+        migrate(db, "3")
+        for name, number in (("A.TS", 1), ("b.txt", 2)):
+            usual = {"size": 1, "wanted": ""}
+            known = {"media_type": "image", "metadata": {"format": ("png", "mpo")[number % 2]}}
+            db.execute(objects.insert(), usual | known | {"number": number})
+            seen = {"path": name.encode(), "name": name, "stamp": "", "state": FileState.IGNORED}
+            db.execute(files.insert(), usual | seen)
+        db.execute(fields.insert(), {"id": "a", "fields": {"date": "2020-06-30 9:15"}})
+        migrate(db)
+        formats = db.scalars(sa.select(objects.c.metadata).order_by("number")).all()
+        assert formats == [{"format": "jpeg"}, {"format": "png"}]
+        assert db.scalars(sa.select(files.c.name).filter_by(state=FileState.NEW)).all() == ["A.TS"]
+        assert db.scalar(sa.select(fields.c.fields)) == {"date": "2020-06-30T09:15"}
 
 
 def test_a_newer_library_is_refused(toys):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -83,6 +84,21 @@ def test_words_match_names_without_case_accents_or_plurals(served):
     assert listed(served, "name contains CRÈME") == ["Crème_brûléeRecipes2019.toy"]
     assert names(by_words(served, "recipes")) == ["recipe.twin", "Crème_brûléeRecipes2019.toy"]
     assert names(by_words(served, "recipes", media_types=["toy"], where=["duration>1"])) == []
+
+
+def test_a_word_after_a_dot_counts_unless_it_is_a_suffix(served):
+    assert names(by_words(served, "recipes.crem.creme.toy"))[0] == "Crème_brûléeRecipes2019.toy"
+    assert names(by_words(served, "mc.far")) == ["far.toy", "McCartney.toy"]
+
+
+def test_filters_spell_fields_and_dates_as_tagging_does_and_name_a_slip(served):
+    served.tag(served.toys.folder / "many/9.toy", metadata={"box.no": 3, "date": "1001-06-30 9:15"})
+    assert listed(served, "Box.No=3") == listed(served, "date=1001-06-30 09:15") == ["9.toy"]
+    served.tag(served.toys.folder / "many/9.toy", metadata={"date": None})
+    assert listed(served, "weight>3") == []
+    for slip, meant in (("durration>3", "duration"), ("boxno=3", "box_no"), ("tags=a", "tag")):
+        with pytest.raises(BadRequest, match=f"Did you mean {meant}"):
+            listed(served, slip)
 
 
 def test_a_file_found_by_name_is_also_scored_by_content(served):
@@ -306,6 +322,14 @@ def test_the_command_takes_several_terms_of_one_type(served):
     reply = toys.json("search", *files, "--text", "11", "--text", "21")
     assert reply["terms"] == ["toy", "twin", "text", "text"]
     assert "use --text" in toys.run("search", "a sailing boat", status=2).stderr
+
+
+def test_a_mistyped_weight_is_named(toys):
+    toys.run("index", toys.write("a.toy", 1))
+    toys.environment["SUCHLIKE_WEIGHTS"] = "text.value=2,text.metadata=1,text.valeu=2"
+    assert re.findall(r"weight (\S+) is not used", toys.run("search", "--text", "1").stderr) == [
+        "text.valeu"
+    ]
 
 
 def test_the_command_streams_without_a_server(toys):

@@ -1,5 +1,6 @@
 """What a scan concludes from files that it cannot see."""
 
+import mimetypes
 import os
 import threading
 
@@ -8,6 +9,7 @@ import pytest
 from suchlike_gateway.catalogue.scans import Inner, Known
 from suchlike_gateway.catalogue.schema import FileState
 from suchlike_gateway.ingest.scan import scan_source
+from suchlike_gateway.ingest.survey import is_plainly_no_medium
 from suchlike_gateway.ingest.walk import Walk
 
 
@@ -101,3 +103,10 @@ def test_an_edit_that_keeps_size_and_time_is_noticed(rescan, tmp_path):
     while file.stat().st_ctime_ns == before.st_ctime_ns:
         os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert [one.path for one in rescan().changed] == [bytes(file)]
+
+
+def test_the_systems_name_for_a_suffix_hides_no_medium(tmp_path, monkeypatch):
+    (path := tmp_path / "broadcast.ts").write_bytes(b"G" + bytes(187))
+    monkeypatch.setitem(mimetypes.types_map, ".ts", "text/vnd.trolltech.linguist")
+    assert not is_plainly_no_medium(bytes(path))
+    assert is_plainly_no_medium(bytes(path.rename(tmp_path / "notes.txt")))

@@ -70,3 +70,9 @@ def test_damaged_notes_do_not_lose_the_picture(tmp_path, suffix):
     (picture,), summary = decoded(path)
     assert_quarters(picture)
     assert set(summary.metadata) == {"width", "height", "format"}
+
+
+def test_a_jpeg_with_a_preview_is_a_jpeg(tmp_path):
+    path = tmp_path / "a.jpg"
+    quarters().save(path, "MPO", save_all=True, append_images=[quarters((60, 40))])
+    assert metadata(path)["format"] == "jpeg"

@@ -3,6 +3,7 @@ import pytest
 import trimesh
 from PIL import Image, ImageDraw
 
+from suchlike.errors import BadRequest
 from suchlike_model3d import samples
 from suchlike_model3d.features import CATEGORIES, FOURIER, RELIEF, ZERNIKE, spherical_harmonics
 from suchlike_model3d.features.mesh import Mesh
@@ -102,3 +103,9 @@ def test_an_outline_with_a_gap_finds_its_model(model_library, tmp_path):
     ImageDraw.Draw(sketch).line(outline.ravel().tolist(), "black", 3)
     sketch.save(tmp_path / "sketch.png")
     assert model_library.search(ZERNIKE, tmp_path / "sketch.png", "sketch")[0][0] == "vase"
+
+
+def test_an_empty_sketch_is_refused(model_library, tmp_path):
+    Image.new("RGB", (500, 400), "white").save(tmp_path / "sketch.png")
+    with pytest.raises(BadRequest, match="sketch is empty"):
+        model_library.search(ZERNIKE, tmp_path / "sketch.png", "sketch")

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
-from suchlike.messages import Describe, MediaRef
+from suchlike.feature_files import FeatureFile
+from suchlike.messages import Describe, Extract, MediaRef
 from suchlike.runtime import Runtime
 from suchlike.settings import Settings
 from tests.toy.toy_service import SERVICE, read_term
@@ -18,3 +19,11 @@ def test_a_kept_term_is_decoded_once_and_serves_only_its_own_next_request(tmp_pa
 
     assert [describe(7, "value", keep=True), describe(7, "neural")] == [(7, 1), (7, 1)]
     assert [describe(7, "value", keep=True), describe(8, "neural")] == [(7, 2), (8, 3)]
+
+
+def test_a_neural_feature_that_previews_cannot_serve_reads_the_original(tmp_path):
+    (path := tmp_path / "a.toy").write_text("TOY 7")
+    runtime = Runtime(replace(SERVICE, revive=lambda _: "no number"), Settings(library=tmp_path))
+    for feature, fresh in (("value", True), ("neural", False)):
+        runtime.handle(Extract(1, MediaRef(bytes(path)), {feature: "1"}, fresh))
+    assert FeatureFile(runtime.blobs, 1).feature("neural").rows().values.item() == 7

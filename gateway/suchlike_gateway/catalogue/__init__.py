@@ -103,9 +103,9 @@ def _bring_up_to_date(db: sa.Connection) -> None:
         searchable.refresh(db, db.scalars(sa.select(objects.c.number)).all())
 
 
-def migrate(db: sa.Connection) -> None:
+def migrate(db: sa.Connection, revision: str = REVISION) -> None:
     from alembic import command, config
 
     configuration = config.Config(attributes={"connection": db})
     configuration.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    command.upgrade(configuration, "head")
+    command.upgrade(configuration, revision)

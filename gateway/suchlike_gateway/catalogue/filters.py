@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
+from difflib import get_close_matches
 from typing import Any
 
 import sqlalchemy as sa
@@ -17,9 +18,11 @@ from suchlike.api import Condition
 from suchlike.errors import BadRequest
 from suchlike_gateway.catalogue.schema import facts, files, objects, tags
 from suchlike_gateway.catalogue.sql import bitmap, fact_number, fact_text, fold, under
-from suchlike_gateway.catalogue.tags import tidy
+from suchlike_gateway.catalogue.tags import RESERVED, field_name, tidy
 
 NUMERIC = ("duration", "width", "height", "size")
+LIKE_SPELLING = 0.85
+"""Which `weight` and `height` just fall short of."""
 PERIOD = re.compile(
     r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?)"
     r"(?:[t ](\d\d?)(?::(\d\d)(?::(\d\d))?)?(?:\.\d+)?(?:z|[+-]\d\d:?\d\d)?)?)?)?"
@@ -48,10 +51,22 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 
 def matching(db: sa.Connection, conditions: Sequence[Condition]) -> BitMap:
     """The numbers of the objects that pass all."""
-    folded = (Condition(fold(one.field), one.op, one.value) for one in conditions)
+    folded = [Condition(field_name(one.field), one.op, one.value) for one in conditions]
+    for one in folded:
+        _check_spelling(db, one.field)
     return BitMap.intersection(
         *(_named(db, one) if one.field == "name" else bitmap(db, _passing(one)) for one in folded)
     )
+
+
+def _check_spelling(db: sa.Connection, field: str) -> None:
+    """No object may have a field yet, but one that nearly spells another is a slip."""
+    if field not in RESERVED and not db.scalar(
+        sa.select(sa.exists().where(facts.c.field == field))
+    ):
+        known = [*RESERVED, *db.scalars(sa.select(facts.c.field).distinct())]
+        for meant in get_close_matches(field, known, 1, LIKE_SPELLING):
+            raise BadRequest(f"No object has the field {field}. Did you mean {meant}?")
 
 
 def _named(db: sa.Connection, condition: Condition) -> BitMap:

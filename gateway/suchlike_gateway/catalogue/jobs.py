@@ -23,7 +23,7 @@ from suchlike_gateway.catalogue.schema import (
     objects,
     segments,
 )
-from suchlike_gateway.catalogue.sql import in_chunks, upsert
+from suchlike_gateway.catalogue.sql import upsert
 
 LEASE_SECONDS, RENEWAL_SECONDS = 30, 10
 SURVEY_LEASE = "survey-lease"
@@ -156,7 +156,7 @@ def commit(db: sa.Connection, finished: Sequence[tuple[Job, Extracted]]) -> None
             spans += [{"key": key, "start": start, "end": end} for key, (start, end) in keyed]
         held |= {(job.media_type, *feature) for feature in job.features.items()}
     if renewed:
-        _clear(db, renewed)
+        clear_extracted(db, renewed)
         db.execute(segments.insert(), spans)
     _change(db, changes)
     searchable.refresh(db, renewed)
@@ -181,49 +181,6 @@ def reconsider(db: sa.Connection, media_type: str) -> None:
     db.execute(files.update().where(files.c.state == FileState.IGNORED).values(state=FileState.NEW))
 
 
-def condemn(db: sa.Connection, numbers: Sequence[int] | None = None) -> list[tuple[int, str]]:
-    """Objects that no file holds, with their media types. They are now beyond recall.
-
-    Unless they are named, none is while a new file may yet turn out to hold one of them.
-    """
-    orphaned = ~HAS_FILE & (objects.c.leased_until < time.time())
-    if numbers is None and has_new_files(db):
-        orphaned &= objects.c.id.is_(None)
-    doom = objects.update().where(orphaned).values(id=None, version=0)
-    doom = doom.returning(objects.c.number, objects.c.media_type)
-    parts = [doom.where(objects.c.number.in_(chunk)) for chunk in in_chunks(numbers or ())]
-    return [
-        (n, kind) for part in ([doom] if numbers is None else parts) for n, kind in db.execute(part)
-    ]
-
-
-def erase(db: sa.Connection, numbers: Sequence[int]) -> None:
-    for chunk in in_chunks(numbers):
-        _clear(db, chunk)
-        db.execute(objects.delete().where(objects.c.number.in_(chunk)))
-
-
-def shrunk_holdings(db: sa.Connection) -> dict[str, list[tuple[str, str]]]:
-    """For each media type with holdings that no object has any more, those that remain."""
-    if db.scalar(
-        sa.select(
-            sa.exists().where(objects.c.lessee.is_not(None), objects.c.leased_until > time.time())
-        )
-    ):
-        return {}  # Another gateway may be filling a collection for the first time.
-    groups = db.execute(sa.select(objects.c.media_type, objects.c.extracted).distinct())
-    used = {(kind, *feature) for kind, text in groups for feature in json.loads(text).items()}
-    return {
-        media_type: [(name, version) for kind, name, version in used if kind == media_type]
-        for media_type, *_ in set(map(tuple, db.execute(sa.select(holdings)))) - used
-    }
-
-
-def keep_holdings(db: sa.Connection, media_type: str, kept: Sequence[tuple[str, str]]) -> None:
-    others = sa.tuple_(holdings.c.feature, holdings.c.version).not_in(kept)
-    db.execute(holdings.delete().where(holdings.c.media_type == media_type, others))
-
-
 def backlog(db: sa.Connection) -> dict[tuple[str, Stage], int]:
     """The jobs that wait or are under way, by media type and stage."""
     keys = objects.c.media_type, objects.c.stage
@@ -246,6 +203,6 @@ def _change(db: sa.Connection, changes: Mapping[int, dict[str, Any]]) -> None:
         db.execute(objects.update().where(objects.c.number == sa.bindparam("which")), list(alike))
 
 
-def _clear(db: sa.Connection, numbers: Sequence[int]) -> None:
+def clear_extracted(db: sa.Connection, numbers: Sequence[int]) -> None:
     db.execute(segments.delete().where(OF_OBJECT), [{"object": number} for number in numbers])
     db.execute(facts.delete().where(facts.c.object.in_(numbers)))

@@ -80,18 +80,22 @@ def forget(db: sa.Connection, number: int) -> None:
     tags.erase(db, [number])
 
 
-def forget_paths(db: sa.Connection, roots: Sequence[bytes]) -> list[int]:
-    """Returns the objects that the files held."""
+def _recorded(db: sa.Connection, spellings: Sequence[bytes]) -> bytes:
+    for path in spellings:
+        is_file, is_source = (sa.exists().where(under(t.c.path, path)) for t in (files, sources))
+        if db.scalar(sa.select(is_file | is_source)):
+            return path
+    raise NotFound(f"{shown(spellings[0])} is not in the library.")
+
+
+def forget_paths(db: sa.Connection, spelt: Sequence[Sequence[bytes]]) -> list[int]:
+    """Takes the spellings of each path. Returns the objects that the files held."""
     numbers: set[int | None] = set()
-    for root in roots:
+    # A folder comes after what it holds, and so leaves the only mark.
+    for root in sorted((_recorded(db, spellings) for spellings in spelt), reverse=True):
         gone = files.delete().where(under(files.c.path, root)).returning(files.c.object)
-        held = db.scalars(gone).all()
-        if (
-            not db.execute(sources.delete().where(under(sources.c.path, root))).rowcount
-            and not held
-        ):
-            raise NotFound(f"{shown(root)} is not in the library.")
-        numbers.update(held)
+        numbers.update(db.scalars(gone))
+        db.execute(sources.delete().where(under(sources.c.path, root)))
         upsert(db, files, [file_row(Sighting(root, 0, "", b""), FileState.FORGOTTEN, "")])
     theirs = [number for number in numbers if number is not None]
     tags.erase(db, theirs)

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from suchlike.vectors import SEGMENT_BITS
 
-REVISION = "3"
+REVISION = "4"
 
 tables = sa.MetaData()
 Number = sa.BigInteger().with_variant(sa.Integer, "sqlite")
@@ -56,7 +56,7 @@ objects = sa.Table(
     sa.Column("postponed", sa.Text),
     sa.Column("lessee", sa.Text),
     sa.Column("leased_until", sa.Double, nullable=False, default=0),
-    # The check by which its copies were looked for.
+    # Whether its copies were looked for, as `duplicates.records` notes it.
     sa.Column("compared", sa.Text),
     sa.Column("attempts", sa.Integer, nullable=False, server_default="0"),
     sa.Index("objects_by_work", "media_type", "stage", "number"),
@@ -147,6 +147,14 @@ annotations = sa.Table(
     tables,
     sa.Column("id", sa.Text, primary_key=True),
     sa.Column("fields", sa.JSON, nullable=False),
+)
+
+# What a file held before it was edited, if the user had described that.
+predecessors = sa.Table(
+    "predecessors",
+    tables,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("former_id", sa.Text, primary_key=True),
 )
 
 # The words of names, tags and titles. `part` is one over the number of words in that text.

@@ -5,6 +5,7 @@ import math
 import os
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import batched
 from typing import Any
 
 import msgspec
@@ -41,9 +42,7 @@ def unpacked(text: str | None) -> BitMap:
 
 
 def in_chunks[T](values: Iterable[T]) -> Iterator[list[T]]:
-    listed = list(values)
-    for start in range(0, len(listed), VALUES_PER_STATEMENT):
-        yield listed[start : start + VALUES_PER_STATEMENT]
+    return map(list, batched(list(values), VALUES_PER_STATEMENT, strict=False))
 
 
 def fold(text: str) -> str:

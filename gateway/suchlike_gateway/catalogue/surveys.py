@@ -74,19 +74,23 @@ def record_surveys(db: sa.Connection, surveys: Sequence[Survey]) -> None:
         state = FileState.SEEN if survey.id else FileState.IGNORED
         row = file_row(survey.sighting, state, wanted) | {"last_id": survey.id or last_id}
         db.execute(files.update().where(this), row | {"object": number})
-        if survey.id and last_id not in (None, survey.id) and _is_edit(db, old_number, survey.id):
+        has_changed = survey.id and last_id not in (None, survey.id)
+        if survey.id and has_changed and _is_edit(db, old_number, last_id, survey.id):
             tags.pass_on(db, last_id, survey.id)
         renamed += [old_number, number]
     searchable.refresh(db, renamed)
 
 
-def _is_edit(db: sa.Connection, old_number: int | None, new_id: str) -> bool:
+def _is_edit(db: sa.Connection, old_number: int | None, old_id: str, new_id: str) -> bool:
     """Whether a path's new content is its old one edited, and not another file that moved here.
 
     An indexed file has moved here if it has tags of its own, or the old one has only moved too.
+    Any other with tags has come back, unless an edit was undone.
     """
-    is_indexed = db.scalar(sa.select(objects.c.version).filter_by(id=new_id))
-    return not (is_indexed and (tags.is_described(db, new_id) or _lives_on(db, old_number)))
+    is_described = tags.is_described(db, new_id)
+    if db.scalar(sa.select(objects.c.version).filter_by(id=new_id)):
+        return not (is_described or _lives_on(db, old_number))
+    return not is_described or new_id in tags.formers_of(db, old_id)
 
 
 def _lives_on(db: sa.Connection, number: int | None) -> bool:

@@ -5,13 +5,21 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from itertools import product
 
 import sqlalchemy as sa
 
 from suchlike import api
 from suchlike.errors import BadRequest, TooLarge
 from suchlike_gateway.catalogue import searchable
-from suchlike_gateway.catalogue.schema import annotations, classes, files, objects, tags
+from suchlike_gateway.catalogue.schema import (
+    annotations,
+    classes,
+    files,
+    objects,
+    predecessors,
+    tags,
+)
 from suchlike_gateway.catalogue.sql import fold, in_chunks, upsert
 
 MAX_NAME = 200
@@ -24,6 +32,7 @@ RESERVED = (
 """Filters and players give these fields a meaning of their own."""
 NOT_ISO = re.compile(r"(?!\d{4}(?:-\d\d|[^\d:/.-]|$))\d")
 """A date that would compare wrongly."""
+SPACED_TIME = re.compile(r"^(\d{4}-\d\d-\d\d) (\d\d?)(?=:\d\d)")
 _OF_OBJECTS = (
     sa.select(tags.c.id, tags.c.folded, tags.c.name)
     .where(tags.c.id.in_(sa.bindparam("ids")))
@@ -122,7 +131,8 @@ def _changed(fields: api.Metadata, change: api.Annotation) -> api.Metadata:
         elif isinstance(value, str):
             if len(value) > MAX_TEXT:
                 raise TooLarge(f"The value of {name} has more than {MAX_TEXT:,} characters.")
-            changed[name] = value.replace("\0", "")
+            text = value.replace("\0", "")
+            changed[name] = SPACED_TIME.sub(_iso_time, text) if name == "date" else text
         elif abs(value) <= MAX_INTEGER and math.isfinite(value):
             changed[name] = value
         else:
@@ -132,14 +142,27 @@ def _changed(fields: api.Metadata, change: api.Annotation) -> api.Metadata:
     return changed
 
 
+def _iso_time(spaced: re.Match[str]) -> str:
+    return f"{spaced[1]}T{spaced[2]:0>2}"
+
+
 def is_described(db: sa.Connection, id: str) -> bool:
     """By the user, with a tag or a field."""
     tagged = db.scalar(sa.select(sa.exists().where(tags.c.id == id, BY_USER)))
     return bool(tagged or _annotations_of(db, [id]).get(id))
 
 
+def formers_of(db: sa.Connection, id: str) -> set[str]:
+    return set(db.scalars(sa.select(predecessors.c.former_id).where(predecessors.c.id == id)))
+
+
 def pass_on(db: sa.Connection, old_id: str, new_id: str) -> None:
-    """What the user said of the old content holds for the new one too."""
+    """What the user said of the old content holds for the new one too.
+
+    The old keeps it, in case it was only moved away, until the new one is forgotten.
+    """
+    formers = formers_of(db, old_id) | ({old_id} if is_described(db, old_id) else set())
+    upsert(db, predecessors, [{"id": new_id, "former_id": one} for one in formers - {new_id}])
     # What is left from an earlier version, to which an edit went back, is out of date.
     db.execute(tags.delete().where(tags.c.id == new_id, BY_USER))
     theirs = db.execute(sa.select(tags).where(tags.c.id == old_id, BY_USER))
@@ -153,8 +176,10 @@ def erase(db: sa.Connection, numbers: Collection[int]) -> None:
     for chunk in in_chunks(numbers):
         held = sa.exists().where(files.c.object == objects.c.number)
         ids = sa.select(objects.c.id).where(objects.c.number.in_(chunk), ~held)
-        for table in (tags, annotations):
-            db.execute(table.delete().where(table.c.id.in_(ids)))
+        lives_on = sa.exists().where(objects.c.id == predecessors.c.former_id, held)
+        formers = sa.select(predecessors.c.former_id).where(predecessors.c.id.in_(ids), ~lives_on)
+        for table, theirs in product((tags, annotations, predecessors), (formers, ids)):
+            db.execute(table.delete().where(table.c.id.in_(theirs.correlate(None))))
 
 
 def add_members(db: sa.Connection, name: str, scores: Mapping[int, float]) -> None:

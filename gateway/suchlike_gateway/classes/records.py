@@ -93,7 +93,7 @@ def member_counts(db: sa.Connection) -> dict[str, int]:
 
 def replace(db: sa.Connection, name: str, description: str, details: Details) -> Training | None:
     """Starts the class afresh. Returns the training that is now of no use."""
-    row = _locked(db, name, description)
+    row = _row_of(db, name, description)
     tags.remove_members(db, name)
     _update(db, name, description=description, details=msgspec.to_builtins(details), judged=b"")
     return msgspec.convert(row.details, Details).training
@@ -101,7 +101,7 @@ def replace(db: sa.Connection, name: str, description: str, details: Details) ->
 
 def retrained(db: sa.Connection, name: str, training: Training) -> bool:
     """False if the class was replaced or removed meanwhile."""
-    current = msgspec.convert(_locked(db, name, "").details, Details).training
+    current = msgspec.convert(_row_of(db, name, "").details, Details).training
     if is_same := bool(current and current.folder == training.folder):
         _update(db, name, details=msgspec.to_builtins(Details(training)))
     return is_same
@@ -136,7 +136,7 @@ def record(
     db: sa.Connection, entry: Entry, extracted: str, numbers: list[int], scores: dict[int, float]
 ) -> None:
     """Tags the members among the objects, unless the class has changed since it judged them."""
-    row = _locked(db, entry.name, entry.description)
+    row = _row_of(db, entry.name, entry.description)
     if msgspec.convert(row.details, Details) != Details(entry.training):
         return
     verdicts = _verdicts(row.judged, entry)
@@ -168,8 +168,8 @@ def _bitmap(stored: bytes | None) -> BitMap:
     return BitMap.deserialize(stored) if stored else BitMap()
 
 
-def _locked(db: sa.Connection, name: str, description: str) -> Any:
-    """The class's row, made if need be. Writing it makes other gateways wait for the commit."""
+def _row_of(db: sa.Connection, name: str, description: str) -> Any:
+    """The class's row, made if need be."""
     blank = {"name": name, "description": description, "details": {}, "judged": b""}
     upsert(db, classes, [blank], keep=("description", "details", "judged"))
     mine = sa.select(classes.c.details, classes.c.judged).where(classes.c.name == name)

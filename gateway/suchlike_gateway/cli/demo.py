@@ -25,7 +25,7 @@ def command(host: str, port: int, library: str | None) -> None:
 
     settings = common.load_settings(library)
     if settings.library == Settings().library:
-        if settings.database_url or settings.blob_url or settings.nats_url or settings.service_urls:
+        if settings.database_url or settings.blob_url or settings.remote_services:
             raise click.UsageError("To put the samples on your servers, name the --library too.")
         # Samples do not belong among the user's own files.
         settings = msgspec.structs.replace(settings, library=settings.library / "demo")

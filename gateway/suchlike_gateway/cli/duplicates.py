@@ -73,8 +73,8 @@ def _print(found: Duplicates) -> None:
 
 def _extent(each: api.Object) -> str:
     known = each.metadata
-    if "triangles" in known:
-        return common.counted(int(known["triangles"]), "triangle")
+    if isinstance(triangles := known.get("triangles"), int):
+        return common.counted(triangles, "triangle")
     size = f"{known['width']}x{known['height']}" if {"width", "height"} <= known.keys() else ""
     length = known.get("duration")
     return f"{size} {common.clock(length) if isinstance(length, int | float) else ''}".strip()

@@ -1,7 +1,6 @@
 """Reads known answers: graded pairs or labels from a CSV file, or a Princeton `.cla` file."""
 
 import os
-import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from suchlike.api import MAX_TABLE_BYTES
 from suchlike.errors import BadRequest
+from suchlike_gateway.catalogue.tags import tidy
 from suchlike_gateway.evaluation.metrics import RELEVANT_GRADE, TOP_GRADE
 from suchlike_gateway.tables import Row, decoded, table_of
 
@@ -94,9 +94,9 @@ def _questions(rows: list[tuple[int, Row]], folder: Path) -> list[Question]:
             )
         if not row["query"]:
             raise BadRequest(f"Line {line} has no query. Repeat it on each of its rows.")
-        query = _words(row["query"]) if kind in WORD_TYPES else _path(row["query"], folder)
+        query = tidy(row["query"]) if kind in WORD_TYPES else _path(row["query"], folder)
         question = questions.setdefault((query, kind), Question(query, kind))
-        question.label = question.label or _words(row.get("label", ""))
+        question.label = question.label or tidy(row.get("label", ""))
         if row["relevant"]:
             grade = _grade(row.get("grade", ""), line)
             if question.grades.setdefault(_path(row["relevant"], folder), grade) != grade:
@@ -113,7 +113,7 @@ def _labels(rows: list[tuple[int, Row]], folder: Path) -> Labels:
     for line, row in rows:
         if not row["file"]:
             raise BadRequest(f"Line {line} has no file.")
-        label = _words(row["label"])
+        label = tidy(row["label"])
         if classes.setdefault(_path(row["file"], folder), label) != label:
             raise BadRequest(f"Line {line} gives {row['file']} a second label. Keep one.")
     return Labels(classes)
@@ -126,11 +126,6 @@ def _grade(cell: str, line: int) -> int:
         if (grade := float(cell.replace(",", "."))) in range(TOP_GRADE + 1):
             return int(grade)
     raise BadRequest(f"Line {line} has the grade {cell!r}. Use 0, 1, 2 or 3.")
-
-
-def _words(cell: str) -> str:
-    """Labels that look the same are the same."""
-    return unicodedata.normalize("NFC", " ".join(cell.split()))
 
 
 def _path(cell: str, folder: Path) -> Path:

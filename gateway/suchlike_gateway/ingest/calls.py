@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 
 from suchlike import messages
-from suchlike.errors import Crashed, SuchlikeError, Unavailable
+from suchlike.errors import SuchlikeError, Unavailable
 from suchlike.transports import Transport
 from suchlike_gateway.catalogue import jobs, wants
 
@@ -39,11 +39,7 @@ class Calls:
         # Jobs that died together run apart, so that only the file at fault is blamed.
         async with self._suspects if job.attempts else nullcontext():
             while not is_ending():
-                try:
-                    reply = await self._transport.call(job.media_type, request)
-                except Crashed:
-                    # The worker may have been killed for another reason than this file.
-                    reply = await self._transport.call(job.media_type, request)
+                reply = await self._transport.call_twice_if_crashed(job.media_type, request)
                 if reply.finished:
                     return reply
                 job.attempts = 0

@@ -8,7 +8,7 @@ from contextlib import suppress
 from suchlike import messages
 from suchlike.blobs import object_key
 from suchlike.errors import SuchlikeError
-from suchlike_gateway.catalogue import jobs, paths
+from suchlike_gateway.catalogue import erasure, paths
 from suchlike_gateway.ingest import uploads
 from suchlike_gateway.parts import Parts
 
@@ -31,7 +31,7 @@ class Clearing:
         async with self._lock:
             self.due = numbers is not None
             doomed = defaultdict(list)
-            for number, media_type in await self._catalogue.write(jobs.condemn, numbers):
+            for number, media_type in await self._catalogue.write(erasure.condemn, numbers):
                 doomed[media_type].append(number)
             for service, theirs in doomed.items():
                 try:
@@ -46,11 +46,11 @@ class Clearing:
         for key in (object_key(kind, n) for n in numbers for kind in ("features", "previews")):
             await asyncio.to_thread(self._parts.blobs.delete, key)
         await self._parts.transport.call(service, messages.Forget(numbers))
-        await self._catalogue.write(jobs.erase, numbers)
+        await self._catalogue.write(erasure.erase, numbers)
 
     async def _drop_unused_collections(self) -> None:
         """Only between steps, when no collection is being filled for the first time."""
-        for service, keep in (await self._catalogue.read(jobs.shrunk_holdings)).items():
+        for service, keep in (await self._catalogue.read(erasure.shrunk_holdings)).items():
             with suppress(SuchlikeError):
                 await self._parts.transport.call(service, messages.Forget([], keep))
-                await self._catalogue.write(jobs.keep_holdings, service, keep)
+                await self._catalogue.write(erasure.keep_holdings, service, keep)

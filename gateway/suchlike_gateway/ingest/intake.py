@@ -62,10 +62,10 @@ class Intake:
             if whole:
                 await self._catalogue.write(jobs.replan, manifests)
 
-    async def forget(self, roots: Sequence[bytes]) -> list[int]:
+    async def forget(self, spelt: Sequence[Sequence[bytes]]) -> list[int]:
         """Returns the objects that the files held."""
         async with self._paths_in_flux:
-            return await self._catalogue.write(paths.forget_paths, roots)
+            return await self._catalogue.write(paths.forget_paths, spelt)
 
     def close(self) -> None:
         self._closing.set()

@@ -45,8 +45,8 @@ class Pipeline:
         self.wake()
         return upload
 
-    async def forget_paths(self, roots: Sequence[bytes]) -> None:
-        await self.clearing.clear_up(await self.intake.forget(roots))
+    async def forget_paths(self, spelt: Sequence[Sequence[bytes]]) -> None:
+        await self.clearing.clear_up(await self.intake.forget(spelt))
 
     def wake(self) -> None:
         """Starts the loop if need be, and has it look for work."""

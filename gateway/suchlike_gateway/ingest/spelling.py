@@ -1,6 +1,7 @@
-"""One spelling for each path."""
+"""One spelling for each path that is given, and those under which a scan may have recorded it."""
 
 import os
+from pathlib import PurePath
 
 from suchlike.user_files import PathLike, absolute
 
@@ -12,3 +13,13 @@ def canonical(given: PathLike) -> bytes:
         return os.path.realpath(path)
     folder, name = os.path.split(path)
     return os.path.join(os.path.realpath(folder), name)
+
+
+def spellings(given: PathLike) -> list[bytes]:
+    """From as it was typed to `canonical`: a scan follows links, but does not resolve them."""
+    path = absolute(given)
+    partly = (
+        PurePath(os.path.realpath(folder), path.relative_to(folder))
+        for folder in reversed(path.parents)
+    )
+    return list(dict.fromkeys([*map(os.fsencode, partly), canonical(path)]))

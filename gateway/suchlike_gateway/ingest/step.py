@@ -42,7 +42,7 @@ class Step:
     ) -> None:
         self._catalogue, self._transport, self._manifests = catalogue, transport, manifests
         self._services, self._calls = services, Calls(transport)
-        remote = transport.settings.nats_url or transport.settings.service_urls
+        remote = transport.settings.remote_services
         self._most_commits = REMOTE_COMMITS if remote else 1
         self._lessee = uuid.uuid4().hex
         self._changed = asyncio.Event()

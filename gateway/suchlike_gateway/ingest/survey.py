@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache
 from typing import IO
 
 import blake3
@@ -109,9 +110,15 @@ def _opened(parts: Iterable[bytes]) -> Iterable[IO[bytes]]:
             yield part
 
 
+@cache
+def _types() -> dict[str, str]:
+    """Python's own. A system's table may take `.ts` for text, or change while we run."""
+    return mimetypes.MimeTypes().types_map[True]
+
+
 def is_plainly_no_medium(path: bytes) -> bool:
     """A document by both name and content. Asking four decoders about each would be slow."""
-    by_name = mimetypes.types_map.get(os.fsdecode(os.path.splitext(path)[1]).lower(), "")
+    by_name = _types().get(os.fsdecode(os.path.splitext(path)[1]).lower(), "")
     if not by_name or by_name.startswith(MEDIA) or by_name == "application/octet-stream":
         return False
     with open(path, "rb") as content, suppress(puremagic.PureError, ValueError):

@@ -55,7 +55,7 @@ async def rebuild(parts: Parts, pipeline: Pipeline) -> None:
 async def notice_lost_collections(parts: Parts) -> None:
     """As after restoring a backup without them. The next `index` or `serve` refills them."""
     settings = parts.settings
-    if not (settings.qdrant_url or settings.nats_url or settings.service_urls):
+    if not (settings.qdrant_url or settings.remote_services):
         for service in await parts.catalogue.read(upkeep.holders):
             if not (settings.library / "collections" / service).exists():
                 await parts.catalogue.write(upkeep.begin_refill, service)

@@ -83,7 +83,8 @@ class Describer:
         elif term.type == "text":
             if not (text := (term.text or "").strip()):
                 raise BadRequest("A text term needs some words in `text`.")
-            described.named = await self._parts.catalogue.read(names.find, text, self._allowed)
+            read = self._parts.catalogue.read
+            described.named = await read(names.find, text, self._offer, self._allowed)
             await self._read(described, None, text)
         elif term.type not in {*kinds, "file"}:
             if not self._calls.missing:

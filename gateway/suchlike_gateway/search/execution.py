@@ -12,7 +12,7 @@ from suchlike.api.stream import NewWeights
 from suchlike.errors import BadRequest, Outdated
 from suchlike_gateway.catalogue import filters, views
 from suchlike_gateway.parts import Parts
-from suchlike_gateway.search import fusion, planning, sequences
+from suchlike_gateway.search import fusion, names, planning, sequences
 from suchlike_gateway.search.calls import Calls, side_by_side
 from suchlike_gateway.search.describing import DescribedTerm, Describer
 from suchlike_gateway.search.matching import Found, Matcher
@@ -106,6 +106,8 @@ class Execution:
     async def _run(self) -> api.SearchReply:
         started, query, catalogue = time.perf_counter(), self._query, self._parts.catalogue
         offer = await self._parts.registry.offer()
+        if weights := self._parts.settings.weights:
+            planning.warn_of_idle_weights(weights, names.offered(offer))
         allowed = await catalogue.read(filters.matching, query.where) if query.where else None
         media_types = [name for name in offer.manifests if name in (query.media_types or [name])]
         calls = Calls(self._parts, offer)

@@ -32,8 +32,8 @@ IMAGINED_OBJECTS = 200
 LEAST_SHARE = 0.35
 ALL_WORDS, WHOLE_TEXT = 0.85, 0.1
 """The score for having all the words, and the most that is added for having no others."""
-SUFFIX = re.compile(r"(?<=\w)\.[a-z][a-z0-9]{1,3}\b(?!\.)|\.3[a-z]{2}\b", re.I)
-"""Of a file's name, which is indexed without it."""
+DOTTED = re.compile(r"(?<=\S)\.\w+\b(?!\.\w)")
+"""May be the suffix of a file's name, which is indexed without it."""
 FILLERS = frozenset(spellings("a an and are at by for from in is it its of on or the to with"))
 
 
@@ -74,9 +74,11 @@ def _with_names(manifest: Manifest) -> Manifest:
     )
 
 
-def find(db: sa.Connection, text: str, allowed: BitMap | None) -> dict[str, Named]:
+def find(db: sa.Connection, text: str, offer: Offer, allowed: BitMap | None) -> dict[str, Named]:
     """By media type."""
-    spelt = dict(list(spellings(SUFFIX.sub("", text)).items())[:MAX_WORDS])
+    suffixes = {suffix for manifest in offer.manifests.values() for suffix in manifest.suffixes}
+    bare = DOTTED.sub(lambda dotted: "" if dotted[0].lower() in suffixes else dotted[0], text)
+    spelt = dict(list(spellings(bare).items())[:MAX_WORDS])
     possible = {word for whole, parts in spelt.items() for word in (whole, *parts[:MAX_WORDS])}
     counted = sa.select(words.c.word, sa.func.count()).where(words.c.word.in_(possible))
     known = dict(db.execute(counted.group_by(words.c.word)).all())

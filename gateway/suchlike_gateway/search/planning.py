@@ -1,7 +1,9 @@
 """Decides which categories score a term in each medium, and who describes it."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from functools import cache
 
 from suchlike import api
 from suchlike.errors import BadRequest
@@ -11,6 +13,8 @@ from suchlike_gateway.search.fusion import Mix
 
 OPTIONS = {"hum": "--hum FILE", "sketch": "--sketch FILE", "text": "--text", "class": "--class"}
 """How the command gives the types of term that are not told from a file's content."""
+
+_warn_once = cache(logging.getLogger(__name__).warning)
 
 
 def answering(manifest: Manifest, kind: str) -> dict[str, dict[str, float]]:
@@ -54,6 +58,14 @@ def mixes_for(
                 verifiers=frozenset(f for f, i in manifest.features.items() if i.verifies_only),
             )
     return mixes
+
+
+def warn_of_idle_weights(preferred: Collection[str], offer: Offer) -> None:
+    """Not an error: the setting may be shared with a library that has other services."""
+    for key in preferred:
+        kind, _, name = key.partition(".")
+        if not any(name in answering(manifest, kind) for manifest in offer.manifests.values()):
+            _warn_once("The weight %s is not used, since no TERM.CATEGORY has that name.", key)
 
 
 def check_media_types(asked: Collection[str], names: Collection[str]) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import av
 from av.container import Container, InputContainer
+from av.stream import Disposition
 
 from suchlike.errors import TooLarge, Unreadable
 from suchlike_audio.features.sound import MAX_HOURS
@@ -25,6 +26,7 @@ KNOWN_AS = {
 }
 """FFmpeg names a family of formats. People name a file with sound only, and one with a picture."""
 BRANDS = {"qt": "mov", "3g": "3gp"}
+STILLS = Disposition.attached_pic | Disposition.still_image | Disposition.timed_thumbnails
 LONGEST_PACKET_SECONDS = 2
 LOWEST_RATE = 1000
 """Below this, resampling would blow a small file up to hours."""
@@ -43,6 +45,13 @@ def open_container(path: Path) -> InputContainer:
         raise Unreadable(
             "The file is damaged or incomplete, or not in a known audio or video format."
         ) from None
+
+
+def moving_pictures(container: InputContainer) -> list[av.VideoStream]:
+    # AVIF and HEIF pictures, animated or not, are built like MP4 files.
+    if container.metadata.get("major_brand") in ("avif", "avis", "heic", "heix", "mif1", "msf1"):
+        return []
+    return [stream for stream in container.streams.video if not stream.disposition & STILLS]
 
 
 def family_of(container: Container) -> str:

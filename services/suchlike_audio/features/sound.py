@@ -28,6 +28,8 @@ TAIL_SECONDS = 20
 QUERY_SECONDS = 300
 MAX_HOURS = 100
 
+LEAST_END = 0.1
+
 TERMS = ("audio", "video")
 
 
@@ -73,13 +75,16 @@ class Sound:
         result: T = self._shared[analyse]
         return result
 
-    def windows(self, seconds: float, hop: float) -> Array:
+    def windows(self, seconds: float, hop: float, to_the_end: bool = False) -> Array:
         """The starts, in seconds from the first sample, of this block's windows that hold sound.
 
-        A sound shorter than one window has one all the same.
+        A sound shorter than one window has one all the same. With `to_the_end`, one more takes in
+        what the others leave of the sound's end, unless that is very little.
         """
         last = max(self.duration - seconds, 0)
         starts = np.arange(self.own[0], min(self.own[1], last + 1e-6), hop)
+        if to_the_end and self.own[1] == math.inf and (last - self.own[0]) % hop > LEAST_END * hop:
+            starts = np.append(starts, last)
         heard = np.concatenate([[0], np.cumsum(self.peaks > SILENCE)])
         first, stop = (
             (times * FRAME_RATE).astype(int).clip(max=len(self.peaks))

@@ -28,12 +28,12 @@ class Windowed(Feature[Sound]):
         """Of the window that begins `start` seconds into the block."""
 
     def extract(self, decoded: Sound) -> Vectors | None:
-        return self._vectors(decoded, decoded.windows(self.seconds, self.seconds))
+        return self._vectors(decoded, decoded.windows(self.seconds, self.seconds, to_the_end=True))
 
     def describe(self, decoded: object, term: str) -> Vectors | None:
         if not isinstance(decoded, Sound):
             return None
-        starts = decoded.windows(self.seconds, self.seconds / 2)
+        starts = decoded.windows(self.seconds, self.seconds / 2, to_the_end=True)
         return self._vectors(decoded, spread(starts, QUERY_WINDOWS))
 
     def _vectors(self, sound: Sound, starts: Array) -> Vectors | None:

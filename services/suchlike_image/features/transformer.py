@@ -79,9 +79,9 @@ class Graph:
             "DynamicQuantizeMatMul", x, levels, scales, "", layer.bias, domain="com.microsoft"
         )
 
-    def layer(self, x: str, layer: Layer, exact_contraction: bool = False) -> str:
+    def layer(self, x: str, layer: Layer) -> str:
         attended, _ = self.attention(x, layer)
-        return self.mlp(attended, layer.mlp_norm, layer.expand, layer.contract, exact_contraction)
+        return self.mlp(attended, layer.mlp_norm, layer.expand, layer.contract)
 
     def attention(self, x: str, layer: Layer, sizes: str | None = None) -> tuple[str, str]:
         """The tokens, and heads x tokens x tokens of attention. A token counts `sizes` times."""

@@ -19,6 +19,7 @@ from suchlike.feature import Calibration, Feature
 from suchlike.index import Index, collection_name
 from suchlike.vectors import Array, Description, Matches, Vectors
 from suchlike_model3d.features.model import Model
+from suchlike_model3d.features.stored import candidates
 
 PRIORS = Path(__file__).with_name("class_priors.safetensors")
 ALIKE = 0.98
@@ -62,9 +63,8 @@ class Density(Feature[Model]):
     def find(self, query: Description, index: Index, limit: int) -> Matches:
         if query.term not in self.density_calibrations:
             return super().find(query, index, limit)
-        found = index.nearest(self.lookups(query.values.astype(np.float32)), limit)
-        nearest = Matches.of(found.segments, 1 / (1 + found.distances)).segments
-        return self.score(query, index, nearest[: max(limit, self.least_candidates)])
+        lookups, most = self.lookups(query.values.astype(np.float32)), self.least_candidates
+        return self.score(query, index, candidates(index, lookups, limit, max(limit, most)))
 
     def score(self, query: Description, index: Index, segments: Array) -> Matches:
         if query.term not in self.density_calibrations:

@@ -16,6 +16,7 @@ from suchlike.index import Index
 from suchlike.store import Space
 from suchlike.vectors import Array, Description, Matches, Vectors
 from suchlike_image.features.siglip import unit
+from suchlike_model3d.features.density import distinct
 from suchlike_model3d.features.mesh import Mesh
 from suchlike_model3d.features.model import Model
 from suchlike_model3d.features.pose import AXIS_MAPS
@@ -26,7 +27,6 @@ from suchlike_model3d.features.stored import candidates
 SIDE, REACH, BLUR = 60, 1.7, 0.6
 CELLS, DIRECTIONS = 5, 8
 HEIGHT_WEIGHT = 0.05
-ALIKE = 0.98
 """Arrangements this close, as those of a symmetric model are, need only one lookup."""
 CAMERAS = np.array(
     [np.roll(np.diag([1.0, 1, sign]), shift, 1) for shift in range(3) for sign in (1, -1)]
@@ -84,8 +84,7 @@ class ShapeRelief(Feature[Model]):
 
     def find(self, query: Description, index: Index, limit: int) -> Matches:
         asked = query.values[0].astype(np.float32)[arrangements()]
-        repeats = np.triu(asked @ asked.T > ALIKE, 1).any(axis=0)
-        return self.score(query, index, candidates(index, asked[~repeats], limit))
+        return self.score(query, index, candidates(index, distinct(asked, np.zeros(1)), limit))
 
     def score(self, query: Description, index: Index, segments: Array) -> Matches:
         points, rows = index.vectors(segments)

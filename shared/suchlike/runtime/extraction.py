@@ -90,7 +90,7 @@ def _decoded(
 ) -> Generator[object]:
     """The media from a checkpoint's `state` on, with further checkpoints."""
     service = context.service
-    if from_previews and service.revive:
+    if from_previews and service.revive and _revives(context, number, wanted):
         for item in counted(Previews(context.blobs, number), state, context.alive):
             yield service.revive(item) if isinstance(item, Preview) else item
         return
@@ -105,6 +105,13 @@ def _decoded(
         ):
             context.alive()
             yield item
+
+
+def _revives(context: Context, number: int, wanted: frozenset[type]) -> bool:
+    """Whether previews give all that is wanted: a video's give no sound."""
+    revive, first = context.service.revive, next(iter(Previews(context.blobs, number)), None)
+    made = revive(first) if revive and first else None
+    return all(isinstance(made, kind) for kind in wanted)
 
 
 def _vectors(features: Sequence[Feature[Any]], decoded: object) -> Iterator[tuple[str, Vectors]]:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from importlib.metadata import entry_points
 from typing import Any, cast
 
-from suchlike.errors import SuchlikeError, Unavailable
+from suchlike.errors import Crashed, SuchlikeError, Unavailable
 from suchlike.messages import Reply, Request, decode_reply, encode
 from suchlike.settings import Settings
 from suchlike.tracing import request_id
@@ -42,6 +42,13 @@ class Transport(ABC):
             raise
         self.observer(service, request.verb(), time.perf_counter() - started, reply)
         return cast(R, reply)
+
+    async def call_twice_if_crashed[R: Reply](self, service: str, request: Request[R]) -> R:
+        """The worker may have been killed for another reason than this request."""
+        try:
+            return await self.call(service, request)
+        except Crashed:
+            return await self.call(service, request)
 
     def room(self, service: str, under_way: Counter[str]) -> int:
         """How many more extractions the service should be given, by those that each has now."""
