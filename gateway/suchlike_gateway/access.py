@@ -4,7 +4,7 @@ import asyncio
 import os
 import secrets
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
@@ -37,7 +37,7 @@ class Address(msgspec.Struct):
 
 
 @asynccontextmanager
-async def connect(settings: Settings) -> AsyncIterator[Library]:
+async def connect(settings: Settings, searching: bool = False) -> AsyncIterator[Library]:
     """The library, whether or not another process has it open."""
     if settings.url:
         from suchlike.client import AsyncClient
@@ -55,7 +55,7 @@ async def connect(settings: Settings) -> AsyncIterator[Library]:
             return
         (settings.library / KNOCK_FILE).touch()
         await asyncio.sleep(POLL_SECONDS)
-    async with _opened(settings, lock) as gateway:
+    async with _opened(settings, lock, searching) as gateway:
         done = asyncio.Event()
         answering = asyncio.create_task(_answer_others(gateway, done))
         try:
@@ -130,21 +130,29 @@ def _acquired(lock: filelock.BaseFileLock) -> bool:
 
 
 @asynccontextmanager
-async def _opened(settings: Settings, lock: filelock.BaseFileLock) -> AsyncIterator[Gateway]:
-    try:
+async def _opened(
+    settings: Settings, lock: filelock.BaseFileLock, searching: bool = False
+) -> AsyncIterator[Gateway]:
+    async with AsyncExitStack() as stack:
+        stack.callback(lock.release)
         for stale in (ADDRESS_FILE, KNOCK_FILE):
             (settings.library / stale).unlink(missing_ok=True)
-        from suchlike_gateway.gateway import Gateway
-        from suchlike_gateway.maintenance import notice_lost_collections
+        from suchlike.transports import open_transport
 
-        gateway = Gateway(settings)
+        transport = open_transport(settings)
         try:
-            await notice_lost_collections(gateway.parts)
-            yield gateway
-        finally:
-            await gateway.close()
-    finally:
-        lock.release()
+            if searching:  # The worker then starts while the gateway is imported.
+                await transport.expect_query()
+            from suchlike_gateway.gateway import Gateway
+            from suchlike_gateway.maintenance import notice_lost_collections
+
+            gateway = Gateway(settings, transport)
+        except BaseException:
+            await transport.close()
+            raise
+        stack.push_async_callback(gateway.close)
+        await notice_lost_collections(gateway.parts)
+        yield gateway
 
 
 async def _reach(address: Address | None) -> AsyncClient | None:

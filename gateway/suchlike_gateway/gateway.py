@@ -19,7 +19,7 @@ from suchlike.previews import Previews
 from suchlike.service import Excerpt
 from suchlike.settings import Settings
 from suchlike.streaming import Channel
-from suchlike.transports import open_transport, service_names
+from suchlike.transports import Transport, open_transport, service_names
 from suchlike.user_files import PathLike
 from suchlike_gateway import classes, duplicates, maintenance, training
 from suchlike_gateway.catalogue import Catalogue, jobs, paths, tags, upkeep, views
@@ -37,11 +37,11 @@ MAX_EXCERPT_SECONDS = 120
 
 
 class Gateway(Library):
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, transport: Transport | None = None) -> None:
         self.settings = settings
         self.catalogue, self.blobs = Catalogue(settings), Blobs(settings)
         self.blobs.claim(self.catalogue.library_id)
-        self.transport = open_transport(settings)
+        self.transport = transport or open_transport(settings)
         self.registry = Registry(self.catalogue, self.transport, service_names(settings))
         self.parts = Parts(settings, self.catalogue, self.blobs, self.transport, self.registry)
         self.pipeline = Pipeline(self.parts)

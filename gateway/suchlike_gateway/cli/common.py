@@ -88,14 +88,16 @@ def run[T](work: Awaitable[T], stopping_is_normal: bool = False) -> T:
         raise click.ClickException(printable(str(error))) from None
 
 
-def with_library[T](settings: Settings, work: Callable[[Library], Awaitable[T]]) -> T:
+def with_library[T](
+    settings: Settings, work: Callable[[Library], Awaitable[T]], searching: bool = False
+) -> T:
     """Runs `work` on the library. If the command that it forwards to ends, it takes over."""
     from suchlike.errors import Disconnected
     from suchlike_gateway.access import connect
 
     async def attempt(reconnections: int) -> T:
         try:
-            async with connect(settings) as library:
+            async with connect(settings, searching) as library:
                 return await work(library)
         except Disconnected:
             if not reconnections:

@@ -82,8 +82,8 @@ def command(
         return reply, not (reply.results or (await opened.objects(limit=1)).results)
 
     if stream:
-        return common.with_library(settings, follow)
-    reply, is_empty = common.with_library(settings, search)
+        return common.with_library(settings, follow, searching=True)
+    reply, is_empty = common.with_library(settings, search, searching=True)
     if as_json:
         common.print_json(reply)
     elif reply.results:

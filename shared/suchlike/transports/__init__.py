@@ -55,6 +55,9 @@ class Transport(ABC):
         # One more than there are workers, so that none idles while a job is being claimed.
         return self.settings.worker_count + 1 - under_way.total()
 
+    async def expect_query(self) -> None:  # noqa: B027
+        """May start a worker, for whichever service is asked first."""
+
     async def check(self) -> None:  # noqa: B027 (most have nothing between them and a service)
         """Raises `Unavailable` if no service could be reached at all."""
 

@@ -17,6 +17,7 @@ IDLE_SECONDS = 60
 GRACE_SECONDS = 5
 """For this long, a query that was given up may keep the next one waiting."""
 EXIT_SECONDS = 1
+SPARE = "query", ""
 TUNING = {
     "OPENBLAS_NUM_THREADS": "1",
     # glibc would hand each file's large arrays back to the kernel, and fault them in again.
@@ -36,6 +37,10 @@ class LocalTransport(Transport):
         self._replica = replica
         self._pools: dict[tuple[str, str], _Pool] = {}
         self._running: set[asyncio.Task[bytes]] = set()
+
+    async def expect_query(self) -> None:
+        self._pools[SPARE] = _Pool(self.settings, "query")
+        await self._pools[SPARE].start()
 
     async def exchange(self, service: str, kind: type[Request[Any]], wire: bytes) -> bytes:
         pool = self._pool(service, kind)
@@ -64,7 +69,8 @@ class LocalTransport(Transport):
         if self._replica and kind is Prepare:
             owner = "prepare"  # Behind a long file, it would keep idle replicas from their jobs.
         if (lane, owner) not in self._pools:
-            self._pools[lane, owner] = _Pool(self.settings, lane)
+            spare = self._pools.pop(SPARE, None) if lane == "query" else None
+            self._pools[lane, owner] = spare or _Pool(self.settings, lane)
         return self._pools[lane, owner]
 
     async def close(self) -> None:
@@ -102,6 +108,9 @@ class _Pool:
         resident = self._lane == "query"
         self._idle[worker] = None if resident else later(IDLE_SECONDS, self._retire, worker)
         return reply
+
+    async def start(self) -> None:
+        self._idle[await self._take()] = None
 
     async def close(self) -> None:
         for timer in filter(None, self._idle.values()):

@@ -47,6 +47,8 @@ def main(lane: str) -> None:
     start_logging(settings)
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_receive, args=(sys.stdin.buffer, requests), daemon=True).start()
+    import suchlike.runtime  # noqa: F401 (while a worker that was started early waits)
+
     last_sent, trim_soon = time.monotonic(), trimmer()
 
     def send(content: bytes) -> None:
