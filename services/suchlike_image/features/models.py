@@ -14,6 +14,9 @@ from suchlike.errors import Unavailable
 from suchlike.settings import Settings
 from suchlike.vectors import Array
 
+LONGEST_WAIT_SECONDS = 24 * 24 * 3600
+"""With a longer timeout, set to mean none, the hub's client overflows on each new connection."""
+
 log = logging.getLogger(__name__)
 
 
@@ -23,7 +26,7 @@ class Model:
     """On the Hugging Face hub. Its last part names the subfolder of the `models` setting."""
     files: tuple[str, ...]
     version: int
-    """Of the conversion. Raise it when `convert` changes."""
+    """Of the conversion. Raise it when earlier ones no longer serve."""
     convert: Callable[[Path, Path], None]
     """Reads `files` in the first folder and writes all that is needed later into the second."""
 
@@ -61,9 +64,11 @@ class Model:
             if lacking := [name for name in self.files if not (folder / name).is_file()]:
                 raise Unavailable(f"{folder} lacks {' and '.join(lacking)} of {self.repository}.")
             return folder
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+        from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 
-        if download and not all(try_to_load_from_cache(self.repository, n) for n in self.files):
+        constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT_SECONDS)
+        download &= not all(try_to_load_from_cache(self.repository, name) for name in self.files)
+        if download:
             # The client draws its progress bar only on a terminal.
             log.warning("Downloading the model %s. This happens once.", self.repository)
         try:
