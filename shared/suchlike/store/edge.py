@@ -175,7 +175,7 @@ class EdgeStore(Store):
         self, collection: str, space: Space, queries: Array, limit: int, among: Selection
     ) -> list[list[tuple[UUID, float]]]:
         shard = self._writable_of(collection)
-        return shard.search(space, queries, limit, among) if shard else []
+        return shard.search(space, queries, limit, among) if shard and shard.count else []
 
     def _fetch(
         self, collection: str, among: Selection, sample: int | None
