@@ -57,6 +57,8 @@ class Feature[Decoded](ABC):
     """The most rows of a stored span that `recall` asks with."""
     neural: bool = False
     """Extracted in the second stage, so that it holds nothing else up."""
+    described_aside: bool = False
+    """In a thread, beside the others. That pays for a model which runs without Python's lock."""
     only_adds: bool = False
     """Takes no share of the mean similarity. A score s closes that fraction of its gap to 1."""
     verifies_only: bool = False

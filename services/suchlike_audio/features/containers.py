@@ -27,6 +27,7 @@ KNOWN_AS = {
 """FFmpeg names a family of formats. People name a file with sound only, and one with a picture."""
 BRANDS = {"qt": "mov", "3g": "3gp"}
 STILLS = Disposition.attached_pic | Disposition.still_image | Disposition.timed_thumbnails
+HEAD_BYTES = 1 << 14
 LONGEST_PACKET_SECONDS = 2
 LOWEST_RATE = 1000
 """Below this, resampling would blow a small file up to hours."""
@@ -36,11 +37,15 @@ def open_container(path: Path) -> InputContainer:
     """Judges the file by its content, and follows no reference out of it."""
     if not path.stat().st_size:
         raise Unreadable("The file is empty.")
+    options = {"format_whitelist": FORMATS, "protocol_whitelist": "file"}
+    with path.open("rb", buffering=0) as file:
+        head = file.read(HEAD_BYTES)
+    if head[8:12] == b"WAVE" and any(head[HEAD_BYTES // 2 :]):
+        # FFmpeg looks for DTS in 32 packets, which takes longer than decoding a short sound.
+        # A few tell, unless they are silent.
+        options["max_probe_packets"] = "4"
     try:
-        return av.open(
-            f"file:{path}",
-            container_options={"format_whitelist": FORMATS, "protocol_whitelist": "file"},
-        )
+        return av.open(f"file:{path}", container_options=options)
     except av.InvalidDataError, av.ArgumentError, av.EOFError:
         raise Unreadable(
             "The file is damaged or incomplete, or not in a known audio or video format."

@@ -31,7 +31,7 @@ class Semantic(Feature[Any]):
     reads: type[Any] = Picture
     terms: tuple[str, ...] = ("image", "sketch", "video", "text")
     space = Space(siglip.SIZE, "cosine")
-    neural = True
+    neural = described_aside = True
     efforts: Mapping[str, float] = {"image": 0.7, "video": 0.7, "sketch": 6, "text": 6}
     """A picture's neighbours lie in a few cells, while those of words and drawings are strewn."""
     calibration = Calibration(near=0.5, far=0.745)

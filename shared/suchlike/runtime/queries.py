@@ -3,7 +3,9 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import nullcontext
+from contextvars import copy_context
 
 from suchlike import messages
 from suchlike.errors import Unavailable
@@ -14,6 +16,7 @@ from suchlike.service import Source, TermInput
 from suchlike.tracing import spending
 from suchlike.vectors import Description, Rows, Vectors, join
 
+_beside = ThreadPoolExecutor(1)
 _kept: list[tuple[messages.MediaRef, list[object]]] = []
 """The term that this process described last, decoded, if it was asked to keep it."""
 
@@ -70,19 +73,30 @@ def _read(
     features = context.features(request.features)
     for feature in features:
         feature.anticipate(request.term)
-    with context.opened(request.media) if request.media else nullcontext() as source:
-        for decoded in _decoded(context, request, source):
-            context.alive()
-            for feature in features:
-                if feature.name in unavailable:
-                    continue
+
+    def described(decoded: object, aside: bool) -> list[tuple[str, Vectors]]:
+        found = []
+        for feature in features:
+            if feature.described_aside == aside and feature.name not in unavailable:
                 try:
                     with spending(feature.name):
-                        vectors = feature.describe(decoded, request.term)
-                    if vectors:
-                        yield feature.name, vectors
+                        if vectors := feature.describe(decoded, request.term):
+                            found.append((feature.name, vectors))
                 except Unavailable as error:
                     unavailable[feature.name] = str(error)
+        return found
+
+    with context.opened(request.media) if request.media else nullcontext() as source:
+        later = []
+        try:
+            for decoded in _decoded(context, request, source):
+                context.alive()
+                later.append(_beside.submit(copy_context().run, described, decoded, True))
+                yield from described(decoded, False)
+        finally:
+            wait(later)
+        for future in later:
+            yield from future.result()
 
 
 def _decoded(
