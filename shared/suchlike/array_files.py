@@ -32,6 +32,13 @@ class _Entry(msgspec.Struct):
     data_offsets: tuple[int, int]
 
 
+class _Slice(msgspec.Struct):
+    start: int
+    length: int
+    dtype: np.dtype
+    shape: tuple[int, ...]
+
+
 _HEADER = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _NOTES = msgspec.json.Decoder(dict[str, str])
 _ENTRY = msgspec.json.Decoder(_Entry)
@@ -74,6 +81,20 @@ class ArrayFile:
 
     def read(self, name: str, start: int = 0, stop: int | None = None) -> Array:
         """`array[start:stop]`."""
+        return self._array(self._slice(name, start, stop))
+
+    def read_row(self, names: Iterable[str], row: int) -> list[Array]:
+        """Of several arrays at once."""
+        slices = [self._slice(name, row, row + 1) for name in names]
+        if far := [(one.start, one.length) for one in slices if one.start >= len(self._head)]:
+            self._blobs.expect(self._key, far)
+        return [self._array(one)[0] for one in slices]
+
+    def _array(self, place: _Slice) -> Array:
+        content = self._bytes(place.start, place.start + place.length)
+        return np.frombuffer(content, place.dtype).reshape(place.shape)
+
+    def _slice(self, name: str, start: int, stop: int | None) -> _Slice:
         try:
             entry = _ENTRY.decode(self._entries[name])
         except msgspec.DecodeError, KeyError, ValueError:
@@ -83,8 +104,7 @@ class ArrayFile:
         rows = range(length)[start:stop]
         row_bytes = math.prod(row_shape) * dtype.itemsize
         first = self._data_start + entry.data_offsets[0] + rows.start * row_bytes
-        content = self._bytes(first, first + len(rows) * row_bytes)
-        return np.frombuffer(content, dtype).reshape(len(rows), *row_shape)
+        return _Slice(first, len(rows) * row_bytes, dtype, (len(rows), *row_shape))
 
     def verify(self) -> None:
         """Reads it all. Files from libraries of format 1 have no checksum."""

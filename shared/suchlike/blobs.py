@@ -8,7 +8,7 @@ import shutil
 import sys
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -20,6 +20,7 @@ from obstore.store import AzureStore, GCSStore, LocalStore, S3Store, from_url
 from safetensors import SafetensorError
 
 from suchlike.errors import BadRequest, NotFound, SuchlikeError, Unavailable
+from suchlike.read_ahead import announce
 from suchlike.settings import Settings
 
 OWNER = "library-id"
@@ -92,6 +93,11 @@ class Blobs:
             if start < self.size(key):  # Stores refuse a range that begins past the end.
                 raise
             return b""
+
+    def expect(self, key: str, ranges: Iterable[tuple[int, int]]) -> None:
+        """Starts to fetch, from a folder, each start and length that `get` is about to ask for."""
+        if self._folder:
+            announce(f"{self._folder}/{key}", ranges)
 
     def take(self, key: str) -> bytes:
         """Reads a scratch blob and deletes it."""

@@ -52,8 +52,7 @@ class StoredFeature:
     def evidence_at(self, kinds: Sequence[str], time: float) -> list[Array]:
         """The row at just that time of each kind, if the kinds have their times in common."""
         row = int(self._times_of(f"{self._name}/{kinds[0]}").searchsorted(time))
-        read = self._file.arrays.read
-        return [read(f"{self._name}/{kind}/values", row, row + 1)[0] for kind in kinds]
+        return self._file.arrays.read_row((f"{self._name}/{kind}/values" for kind in kinds), row)
 
     def vectors(self, start: float = -math.inf, end: float = math.inf) -> Vectors:
         """Rows and all evidence."""

@@ -1,11 +1,11 @@
 """What a feature searches: its own collection under the query's filter, and its feature files."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
 from typing import Any
 
-from suchlike.blobs import Blobs
+from suchlike.blobs import Blobs, object_key
 from suchlike.errors import NotFound
 from suchlike.feature_files import VERSION_NOTE, FeatureFile, StoredFeature
 from suchlike.store import Selection, Space, Store
@@ -68,6 +68,11 @@ class Index:
     def stored(self, number: int) -> StoredFeature | None:
         """An object's rows and evidence. None if it has none, or was forgotten just now."""
         return self._stored(int(number))
+
+    def expect(self, numbers: Iterable[int]) -> None:
+        """Says for which objects `stored` will be called next, so that they are read together."""
+        for number in set(numbers):
+            self.blobs.expect(object_key("features", number), [(0, self.blobs.cheap_bytes)])
 
     @cached_property
     def _stored(self) -> Callable[[int], StoredFeature | None]:

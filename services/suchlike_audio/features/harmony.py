@@ -148,6 +148,7 @@ class Harmony(Feature[Sound]):
 
     def _compare(self, query: Description, index: Index, places: list[Place]) -> Matches:
         found = []
+        index.expect(place.number for place in places)
         for passage, frames in enumerate(query.values.astype(np.float32)):
             sites = [
                 (stored, place.near)

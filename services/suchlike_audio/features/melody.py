@@ -103,6 +103,7 @@ class Melody(Feature[Sound]):
 
     def _rank(self, track: Array, index: Index, places: list[Place], limit: int) -> Matches:
         """The `limit` best objects, by nats a second short of what any tune could score."""
+        index.expect(place.number for place in places)
         opened = cache(index.stored)
         read: list[tuple[StoredFeature, Rows, float]] = [
             (stored, stored.evidence(EVIDENCE, place.start, place.end), place.promise)

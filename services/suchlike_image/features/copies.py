@@ -5,6 +5,7 @@ most with the query. Each is laid over the query. It is verified if their pixels
 is a partial match if only some do, as when one object is seen in two places.
 """
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -16,7 +17,16 @@ import numpy as np
 from suchlike.feature_files import StoredFeature
 from suchlike.index import Index
 from suchlike.store import Space
-from suchlike.vectors import Array, Description, Matches, Rows, Vectors, objects_of, positions_of
+from suchlike.vectors import (
+    SEGMENT_BITS,
+    Array,
+    Description,
+    Matches,
+    Rows,
+    Vectors,
+    objects_of,
+    positions_of,
+)
 from suchlike_image.features import keypoint_words
 from suchlike_image.features.alignment import Agreement, View, align, miniature, overlay
 from suchlike_image.features.keypoints import keypoints
@@ -36,6 +46,7 @@ PATIENCE, MOST_UNVERIFIED = 12, 20
 OUTSTANDING, LONG_SHOT = 1.5, 2.5
 """A lead with fewer times the words of the one a quarter down the list is a long shot, which counts
 as so many misses. In a large library, hundreds of pictures share a few words by chance."""
+SURELY_CHECKED = math.ceil(PATIENCE / LONG_SHOT)
 # Keypoint pairs, times the squared matching share, at which a partial match scores a half.
 HALF_STRENGTH = 5
 BRIDGES = 2
@@ -94,7 +105,9 @@ class Copy(PictureFeature):
         verdicts: list[Verdict] = []
 
         def follow(leads: list[Lead]) -> Iterator[tuple[Verdict, float]]:
-            for _, segment, time, side, stake in sorted(leads, reverse=True):
+            leads.sort(reverse=True)
+            index.expect(lead.segment >> SEGMENT_BITS for lead in leads[:SURELY_CHECKED])
+            for _, segment, time, side, stake in leads:
                 known = any(found.verified and found.segment == segment for found in verdicts)
                 if not known and (segment, side) not in checked:
                     checked.add((segment, side))
@@ -111,6 +124,7 @@ class Copy(PictureFeature):
 
     def score(self, query: Description, index: Index, segments: Array) -> Matches:
         asked = _asked(query)
+        index.expect(objects_of(segments[:SURELY_CHECKED]).tolist())
         # A mirror image that kept its keypoints has been found by their words.
         tries = [*product(range(0, len(asked), 2), [align]), *product(range(len(asked)), [overlay])]
         return _while_promising((_best(asked, tries, index, key), LONG_SHOT) for key in segments)

@@ -5,7 +5,6 @@ after sealing an index too: a Qdrant shard of their coarse form. Until then it i
 """
 
 import os
-import sys
 from array import array
 from collections.abc import Collection, Iterable
 from functools import cached_property
@@ -17,6 +16,7 @@ import msgspec
 import numpy as np
 
 from suchlike.blobs import sync
+from suchlike.read_ahead import announce
 from suchlike.store import Selection, Space, exact
 from suchlike.store.cell_index import CellIndex
 from suchlike.vectors import (
@@ -99,15 +99,12 @@ class SealedShard:
         rows = np.empty((len(places), *self.values.shape[1:]), self.values.dtype)
         width, content = rows.strides[0], rows.view(np.uint8).ravel().data
         runs = np.flatnonzero(np.diff(places, prepend=-2) != 1)
-        targets = list(pairwise([*(runs * width).tolist(), len(content)]))
-        with open(self.folder / "values.npy", "rb", buffering=0) as file:
+        edges, path = np.append(runs * width, len(content)), self.folder / "values.npy"
+        with open(path, "rb", buffering=0) as file:
             header = file.seek(0, os.SEEK_END) - self.values.nbytes
             sources = (header + places[runs].astype(np.int64) * width).tolist()
-            if sys.platform == "linux":
-                # Announced together, rows that are not cached arrive in a seventh of the time.
-                for source, (start, stop) in zip(sources, targets, strict=True):
-                    os.posix_fadvise(file.fileno(), source, stop - start, os.POSIX_FADV_WILLNEED)
-            for source, (start, stop) in zip(sources, targets, strict=True):
+            announce(path, zip(sources, np.diff(edges).tolist(), strict=True))
+            for source, (start, stop) in zip(sources, pairwise(edges.tolist()), strict=True):
                 file.seek(source)
                 file.readinto(content[start:stop])
         return rows
