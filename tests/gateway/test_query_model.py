@@ -79,7 +79,7 @@ def by_words(client, text, **options):
 
 def test_words_match_names_without_case_accents_or_plurals(served):
     assert names(by_words(served, "the CREME brulee")) == ["Crème_brûléeRecipes2019.toy"]
-    for spelling in ("mccartney", "Mc Cartney", "McCartney.toy", "ReCipe.twin"):
+    for spelling in ("mccartney", "Mc Cartney", "McCartney.toy", "ReCipe.twin", "far.MTS"):
         assert by_words(served, spelling).results[0].score > 0.75
     assert listed(served, "name contains CRÈME") == ["Crème_brûléeRecipes2019.toy"]
     assert names(by_words(served, "recipes")) == ["recipe.twin", "Crème_brûléeRecipes2019.toy"]

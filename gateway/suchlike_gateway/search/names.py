@@ -32,7 +32,7 @@ IMAGINED_OBJECTS = 200
 LEAST_SHARE = 0.35
 ALL_WORDS, WHOLE_TEXT = 0.85, 0.1
 """The score for having all the words, and the most that is added for having no others."""
-DOTTED = re.compile(r"(?<=\S)\.\w+\b(?!\.\w)")
+DOTTED = re.compile(r"(?<=\S)\.(?!\d+\b)\w{2,4}\b(?!\.\w)")
 """May be the suffix of a file's name, which is indexed without it."""
 FILLERS = frozenset(spellings("a an and are at by for from in is it its of on or the to with"))
 
@@ -82,8 +82,13 @@ def find(db: sa.Connection, text: str, offer: Offer, allowed: BitMap | None) -> 
     possible = {word for whole, parts in spelt.items() for word in (whole, *parts[:MAX_WORDS])}
     counted = sa.select(words.c.word, sa.func.count()).where(words.c.word.in_(possible))
     known = dict(db.execute(counted.group_by(words.c.word)).all())
+    # Media are known by their content too, under suffixes that no service lists.
+    unlisted = {word for dotted in DOTTED.findall(bare) for word in spellings(dotted)}
     found = [
-        word for whole, parts in spelt.items() for word in ([whole] if whole in known else parts)
+        word
+        for whole, parts in spelt.items()
+        if whole in known or whole not in unlisted
+        for word in ([whole] if whole in known else parts)
     ]
     asked = ([word for word in found if word not in FILLERS] or found)[:MAX_WORDS]
     if not (counts := {word: known[word] for word in asked if word in known}):

@@ -48,8 +48,6 @@ def _embedded(greys: Iterable[Array]) -> Array:
 
 class ModelSemantic(Semantic):
     reads = Model
-    described_aside = False
-    """Two threads would load the renderer and pose the model at once."""
     terms = ("image", "sketch", "text", "model3d")
     calibration = Calibration(near=0.6, far=0.76)
     calibrations: Mapping[str, Calibration] = {

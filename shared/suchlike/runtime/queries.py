@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import nullcontext
 from contextvars import copy_context
+from typing import Any
 
 from suchlike import messages
 from suchlike.errors import Unavailable
-from suchlike.feature import TrainableFeature
+from suchlike.feature import Feature, TrainableFeature
 from suchlike.feature_files import FeatureFile
 from suchlike.runtime.context import Context
 from suchlike.service import Source, TermInput
@@ -17,6 +18,7 @@ from suchlike.tracing import spending
 from suchlike.vectors import Description, Rows, Vectors, join
 
 _beside = ThreadPoolExecutor(1)
+_described_before: set[tuple[str, str]] = set()
 _kept: list[tuple[messages.MediaRef, list[object]]] = []
 """The term that this process described last, decoded, if it was asked to keep it."""
 
@@ -73,15 +75,21 @@ def _read(
     features = context.features(request.features)
     for feature in features:
         feature.anticipate(request.term)
+    # The first time, a feature imports what it needs, and two threads that do so can deadlock.
+    warm = {one.name for one in features if (one.name, request.term) in _described_before}
+    aside = [one for one in features if one.described_aside and one.name in warm]
+    # Models come last, since they may still be loading.
+    inline = sorted((one for one in features if one not in aside), key=lambda one: one.neural)
 
-    def described(decoded: object, aside: bool) -> list[tuple[str, Vectors]]:
+    def described(decoded: object, some: list[Feature[Any]]) -> list[tuple[str, Vectors]]:
         found = []
-        for feature in features:
-            if feature.described_aside == aside and feature.name not in unavailable:
+        for feature in some:
+            if feature.name not in unavailable:
                 try:
                     with spending(feature.name):
                         if vectors := feature.describe(decoded, request.term):
                             found.append((feature.name, vectors))
+                            _described_before.add((feature.name, request.term))
                 except Unavailable as error:
                     unavailable[feature.name] = str(error)
         return found
@@ -91,8 +99,8 @@ def _read(
         try:
             for decoded in _decoded(context, request, source):
                 context.alive()
-                later.append(_beside.submit(copy_context().run, described, decoded, True))
-                yield from described(decoded, False)
+                later.append(_beside.submit(copy_context().run, described, decoded, aside))
+                yield from described(decoded, inline)
         finally:
             wait(later)
         for future in later:
