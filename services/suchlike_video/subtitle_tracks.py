@@ -70,7 +70,7 @@ def tracks_beside(source: Source) -> Iterator[SubtitleTrack]:
     """A file that cannot be read is passed over, as a player would: the video is still good."""
     for path in sidecars(source):
         with suppress(av.FFmpegError, OSError):
-            text = text_of(path.read_bytes())
+            text = text_of(path.read_bytes(), encodings=None)
             known = "srt" if UNNUMBERED_SRT.match(text) else None
             file, options = io.BytesIO(text.encode()), {"format_whitelist": FORMATS}
             with av.open(file, "r", known, container_options=options) as container:

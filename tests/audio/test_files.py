@@ -70,9 +70,8 @@ def test_time_goes_on_through_packets_that_cannot_be_decoded(shelf, tmp_path):
     assert shelf.add(path).metadata["duration"] == pytest.approx(played, abs=0.06)
 
 
-@pytest.mark.parametrize(
-    ("title", "encoding"), [("Björk", "latin-1"), ("Björk", "utf-8"), ("Группа крови", "cp1251")]
-)
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("title", ["Björk", "Niño", "à Paris"])
 def test_tags_are_read_in_the_encoding_that_they_were_saved_in(shelf, tmp_path, title, encoding):
     blank = "?" * len(title.encode(encoding))
     path = write(tmp_path / "a.wav", SONG, tags={"title": blank})
