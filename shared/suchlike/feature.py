@@ -89,6 +89,11 @@ class Feature[Decoded](ABC):
 
     def find(self, query: Description, index: Index, limit: int) -> Matches:
         """The best segments of about `limit` objects."""
+        # Each of the query's rows brings `limit`, and every other feature would score them all.
+        return self.look_up(query, index, limit).of_best_objects(limit)
+
+    def look_up(self, query: Description, index: Index, limit: int) -> Matches:
+        """The segments of about `limit` objects for each of the query's rows."""
         found: list[Matches] = []
         seen: set[int] = set()
         # One long recording can fill a whole lookup, so look again without it.
@@ -98,8 +103,7 @@ class Feature[Decoded](ABC):
             seen.update(neighbours.objects.tolist())
             if 2 * len(seen) >= limit or len(neighbours.rows) < limit * len(query.values):
                 break
-        # Each of the query's rows brought `limit`, and every other feature would score them all.
-        return Matches.merge(*found).of_best_objects(limit)
+        return Matches.merge(*found)
 
     def score(self, query: Description, index: Index, segments: Array) -> Matches:
         """Scores for segments that only other features found, given most promising first."""

@@ -64,7 +64,7 @@ class ColorSketch(PictureFeature):
         """Stored pictures are not sketches."""
 
     def find(self, query: Description, index: Index, limit: int) -> Matches:
-        found = super().find(query, index, max(limit, CANDIDATES))
+        found = self.look_up(query, index, max(limit, CANDIDATES))
         return self.score(query, index, found.segments)
 
     def score(self, query: Description, index: Index, segments: Array) -> Matches:

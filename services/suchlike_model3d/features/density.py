@@ -63,8 +63,8 @@ class Density(Feature[Model]):
     def find(self, query: Description, index: Index, limit: int) -> Matches:
         if query.term not in self.density_calibrations:
             return super().find(query, index, limit)
-        lookups, most = self.lookups(query.values.astype(np.float32)), self.least_candidates
-        return self.score(query, index, candidates(index, lookups, limit, max(limit, most)))
+        lookups = self.lookups(query.values.astype(np.float32))
+        return self.score(query, index, candidates(index, lookups, limit, self.least_candidates))
 
     def score(self, query: Description, index: Index, segments: Array) -> Matches:
         if query.term not in self.density_calibrations:

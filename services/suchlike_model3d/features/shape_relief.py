@@ -27,7 +27,6 @@ from suchlike_model3d.features.stored import candidates
 SIDE, REACH, BLUR = 60, 1.7, 0.6
 CELLS, DIRECTIONS = 5, 8
 HEIGHT_WEIGHT = 0.05
-"""Arrangements this close, as those of a symmetric model are, need only one lookup."""
 CAMERAS = np.array(
     [np.roll(np.diag([1.0, 1, sign]), shift, 1) for shift in range(3) for sign in (1, -1)]
 )
@@ -84,6 +83,7 @@ class ShapeRelief(Feature[Model]):
 
     def find(self, query: Description, index: Index, limit: int) -> Matches:
         asked = query.values[0].astype(np.float32)[arrangements()]
+        # A symmetric model's arrangements are alike, and need only one lookup.
         return self.score(query, index, candidates(index, distinct(asked, np.zeros(1)), limit))
 
     def score(self, query: Description, index: Index, segments: Array) -> Matches:

@@ -6,10 +6,10 @@ from suchlike.index import Index
 from suchlike.vectors import Array, Matches
 
 
-def candidates(index: Index, queries: Array, limit: int, most: int = 0) -> Array:
-    """The segments that come nearest to any of the query's rows: `most`, or else `limit`."""
+def candidates(index: Index, queries: Array, limit: int, at_least: int = 0) -> Array:
+    """The `limit` segments that come nearest to any of the query's rows, or `at_least` so many."""
     found = index.nearest(queries, limit)
-    return Matches.of(found.segments, 1 / (1 + found.distances)).segments[: most or limit]
+    return Matches.of(found.segments, 1 / (1 + found.distances)).segments[: max(limit, at_least)]
 
 
 def row_sets(index: Index, segments: Array) -> tuple[Array, Array]:

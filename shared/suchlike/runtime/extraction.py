@@ -90,10 +90,13 @@ def _decoded(
 ) -> Generator[object]:
     """The media from a checkpoint's `state` on, with further checkpoints."""
     service = context.service
-    if from_previews and service.revive and _revives(context, number, wanted):
-        for item in counted(Previews(context.blobs, number), state, context.alive):
-            yield service.revive(item) if isinstance(item, Preview) else item
-        return
+    if from_previews and service.revive:
+        previews = Previews(context.blobs, number)
+        first = next(map(service.revive, previews), None)
+        if all(isinstance(first, kind) for kind in wanted):  # A video's previews give no sound.
+            for item in counted(previews, state, context.alive):
+                yield service.revive(item) if isinstance(item, Preview) else item
+            return
     if media is None:
         raise NotFound("The original is offline.")
     with context.opened(media) as source:
@@ -105,13 +108,6 @@ def _decoded(
         ):
             context.alive()
             yield item
-
-
-def _revives(context: Context, number: int, wanted: frozenset[type]) -> bool:
-    """Whether previews give all that is wanted: a video's give no sound."""
-    revive, first = context.service.revive, next(iter(Previews(context.blobs, number)), None)
-    made = revive(first) if revive and first else None
-    return all(isinstance(made, kind) for kind in wanted)
 
 
 def _vectors(features: Sequence[Feature[Any]], decoded: object) -> Iterator[tuple[str, Vectors]]:

@@ -76,8 +76,8 @@ def _read(
     for feature in features:
         feature.anticipate(request.term)
     # The first time, a feature imports what it needs, and two threads that do so can deadlock.
-    warm = {one.name for one in features if (one.name, request.term) in _described_before}
-    aside = [one for one in features if one.described_aside and one.name in warm]
+    warm = (one for one in features if (one.name, request.term) in _described_before)
+    aside = [one for one in warm if one.described_aside]
     # Models come last, since they may still be loading.
     inline = sorted((one for one in features if one not in aside), key=lambda one: one.neural)
 
@@ -99,7 +99,8 @@ def _read(
         try:
             for decoded in _decoded(context, request, source):
                 context.alive()
-                later.append(_beside.submit(copy_context().run, described, decoded, aside))
+                if aside:
+                    later.append(_beside.submit(copy_context().run, described, decoded, aside))
                 yield from described(decoded, inline)
         finally:
             wait(later)

@@ -7,7 +7,7 @@ import { warning } from "../lib/controls.js";
 import { h, placeIn, styled } from "../lib/dom.js";
 import { reason } from "../lib/format.js";
 
-const SHOWN_AS_THEY_ARE = /^(jpeg|mpo|png|gif|webp|avif|bmp)$/i;
+const SHOWN_AS_THEY_ARE = /^(jpeg|png|gif|webp|avif|bmp)$/i;
 const LARGEST_BYTES = 25e6;
 const LARGEST_PIXELS = 50e6;
 const LEAST_ZOOM = 2;
